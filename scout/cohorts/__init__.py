@@ -1,0 +1,1 @@
+"""Where patients come from: files, bundled samples and simulated scenarios."""

@@ -1,0 +1,82 @@
+"""A table of patients whose outcomes are all known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from scout.arrays import Floats
+
+
+class CohortError(ValueError):
+    """A cohort cannot be used. The message names the cause and the remedy.
+
+    Attributes:
+        problem: The message alone.
+        option: The argument of `read_cohort` that settles it, if one does.
+    """
+
+    def __init__(self, problem: str, option: str | None = None) -> None:
+        super().__init__(f"{problem} (Argument: {option})" if option else problem)
+        self.problem = problem
+        self.option = option
+
+
+class Caution(str):
+    """A note that casts doubt on the results, rather than just recording a change."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What is known about a simulated cohort, and never about a real one."""
+
+    risk: Floats
+    # Log-odds per unit of each feature. None when no single logistic model is true.
+    slopes: Mapping[str, float] | None = None
+    intercept: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """Patients in arrival order.
+
+    Attributes:
+        features: One column per feature, under the user's names and units. Gaps are NaN.
+        outcome: 1 for each patient who is ill, otherwise 0.
+        extra: The columns that are not features, and each patient's line in the file.
+        notes: Sentences on everything that was dropped, converted or guessed.
+        flow: From rows read to patients used, as (step, count) pairs.
+        identifier: The column of `extra` that tells patients apart, if there is one.
+        truth: The true risks, for a simulated cohort.
+    """
+
+    features: pd.DataFrame
+    outcome: "pd.Series[int]"
+    extra: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: list[str] = field(default_factory=list)
+    flow: list[tuple[str, int]] = field(default_factory=list)
+    identifier: str | None = None
+    truth: Truth | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.features) != len(self.outcome):
+            raise CohortError(
+                f"There are {len(self.features):,} rows of features but {len(self.outcome):,} "
+                "outcomes. Give one outcome per patient."
+            )
+        if not len(self.outcome) or not pd.Series(self.outcome).isin([0, 1]).all():
+            raise CohortError(
+                "A cohort needs at least one patient, and an outcome of 0 or 1 for each. "
+                "Use read_cohort to convert other values."
+            )
+
+    def __len__(self) -> int:
+        return len(self.outcome)
+
+    def __repr__(self) -> str:
+        return (
+            f"Cohort({len(self):,} patients, {int(self.outcome.sum()):,} ill, "
+            f"{self.features.shape[1]} features)"
+        )

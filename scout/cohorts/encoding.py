@@ -1,0 +1,147 @@
+"""Scale a table of features into a design matrix. Fitted once, on features alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Floats
+from scout.cohorts.cohort import CohortError, Truth
+from scout.cohorts.terms import Term, terms_for
+
+MOST_TERMS = 200
+_CLIP = 5.0
+
+
+class Encoding:
+    """Standardised terms, clipped at ±5, after a leading 1 for the intercept."""
+
+    has_intercept = True
+
+    def __init__(self, reference: pd.DataFrame) -> None:
+        if not isinstance(reference, pd.DataFrame) or reference.empty:
+            raise CohortError(
+                "The reference must be a DataFrame with at least one patient and one feature, "
+                "such as cohort.features."
+            )
+        if not reference.columns.is_unique:
+            raise CohortError("Two features have the same name. Rename one of them.")
+        self._features = {key: terms_for(str(key), column) for key, column in reference.items()}
+        self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
+        check_term_count({f.name: len(f.terms) for f in self._features.values()})
+        raw = self._raw(reference)
+        self._centre = raw.mean(axis=0)
+        spread = raw.std(axis=0)
+        # Rounding leaves a constant column with a tiny spread, which must not be blown up.
+        self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
+        self._adapt(raw)
+
+    @property
+    def width(self) -> int:
+        return len(self.terms) + self.has_intercept
+
+    def table(self, features: pd.DataFrame) -> Floats:
+        return np.ascontiguousarray(self._scale(self._raw(features)))
+
+    def patient(self, patient: Mapping[Any, Any]) -> Floats:
+        """Encode one patient, as a matrix of one row."""
+        cells: list[float] = []
+        for key, feature in self._features.items():
+            if key not in patient:
+                raise ValueError(
+                    f"The patient has no “{key}”. Give every feature, with None where it is unknown."
+                )
+            cells += feature.cells(patient[key])
+        return self._scale(np.array([cells]))
+
+    def contrasts(self) -> tuple[list[str], Floats]:
+        """Name each coefficient, with the factor that turns it into that contrast's log odds ratio.
+
+        The contrast is yes against no for an indicator, and one standard deviation for a number.
+        """
+        indicator = np.array([term.is_indicator for term in self.terms], dtype=bool)
+        low = np.where(indicator, 0.0, self._centre)
+        high = np.where(indicator, 1.0, self._centre + self._spread)
+        labels = [
+            term.label if term.is_indicator else f"{term.label}: per +{_rounded(spread)}"
+            for term, spread in zip(self.terms, self._spread, strict=True)
+        ]
+        steps = self._scale_terms(high) - self._scale_terms(low)
+        if self.has_intercept:
+            return ["Odds for an average patient", *labels], np.concatenate([[1.0], steps])
+        return labels, steps
+
+    def true_coefficients(self, truth: Truth) -> Floats | None:
+        """A simulation's coefficients on this scale, if this model can express them."""
+        if truth.slopes is None or [t.feature for t in self.terms] != list(truth.slopes):
+            return None
+        slopes = np.array(list(truth.slopes.values()))
+        return self._rescale(truth.intercept, slopes)
+
+    def _raw(self, features: pd.DataFrame) -> Floats:
+        columns = [c for key, f in self._features.items() for c in f.columns(features[key])]
+        return np.array(columns).reshape(len(columns), len(features)).T
+
+    def _adapt(self, raw: Floats) -> None:
+        """A hook for encodings that need more than means and spreads."""
+
+    def _scale_terms(self, raw: Floats) -> Floats:
+        scaled = raw - self._centre
+        scaled /= self._spread
+        return scaled.clip(-_CLIP, _CLIP, out=scaled)
+
+    def _scale(self, raw: Floats) -> Floats:
+        design = np.empty((len(raw), self.width))
+        design[:, 0] = 1.0
+        design[:, 1:] = self._scale_terms(raw)
+        return design
+
+    def _rescale(self, intercept: float, slopes: Floats) -> Floats | None:
+        return np.concatenate([[intercept + slopes @ self._centre], slopes * self._spread])
+
+
+class UnitBallEncoding(Encoding):
+    """The papers' setting: no intercept, and every patient inside the unit ball.
+
+    A reference that lies inside the ball already is left as it is. Any other is standardised and
+    then shrunk until its farthest patient touches the ball.
+    """
+
+    has_intercept = False
+
+    def _adapt(self, raw: Floats) -> None:
+        self._as_given = bool(np.linalg.norm(raw, axis=1).max() <= 1 + 1e-9)
+        standard = super()._scale_terms(raw)
+        self._radius = max(float(np.linalg.norm(standard, axis=1).max()), 1.0)
+
+    def _scale_terms(self, raw: Floats) -> Floats:
+        return raw if self._as_given else super()._scale_terms(raw) / self._radius
+
+    def _scale(self, raw: Floats) -> Floats:
+        design = self._scale_terms(raw)
+        # A later patient may lie farther out than any in the reference.
+        inside: Floats = design / np.maximum(np.linalg.norm(design, axis=1, keepdims=True), 1.0)
+        return inside
+
+    def _rescale(self, intercept: float, slopes: Floats) -> Floats | None:
+        return slopes if self._as_given and intercept == 0 else None
+
+
+def check_term_count(terms_by_feature: Mapping[str, int]) -> None:
+    total = sum(terms_by_feature.values())
+    if total > MOST_TERMS:
+        widest = max(terms_by_feature, key=terms_by_feature.__getitem__)
+        hint = (
+            f", starting with “{widest}”, which makes {terms_by_feature[widest]}"
+            if terms_by_feature[widest] > 2
+            else ""
+        )
+        raise CohortError(
+            f"These columns make {total:,} features once each category is counted, and the limit "
+            f"is {MOST_TERMS}. Choose fewer features{hint}."
+        )
+
+
+def _rounded(number: float) -> str:
+    return np.format_float_positional(number, precision=3, fractional=False, trim="-")

@@ -1,0 +1,138 @@
+"""Turn each feature into the numeric terms of a model. Outcomes play no part in this."""
+
+import math
+import warnings
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Floats
+from scout.cohorts.cohort import CohortError
+
+# A category, or a gap, must occur this often to earn a coefficient of its own.
+FEWEST_PER_TERM = 5
+_NATURAL_BASELINES = ("no", "false", "none", "negative", "absent", "normal", "never", "n", "0")
+
+
+@dataclass(frozen=True)
+class Term:
+    """One column of the design, before scaling."""
+
+    feature: str
+    label: str
+    is_indicator: bool
+
+
+class NumberTerms:
+    """A numeric feature: its value, with gaps at the median, and whether it was missing."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
+        self.name = name
+        values = self._floats(column)
+        known = values[np.isfinite(values)]
+        self._fill = float(np.median(known)) if len(known) else 0.0
+        self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
+        is_flag = bool(((known == 0) | (known == 1)).all())
+        self.terms = [Term(name, f"{name}: 1 vs 0" if is_flag else name, is_flag)]
+        if self._marks_gaps:
+            self.terms.append(Term(name, f"{name}: not recorded", True))
+
+    @staticmethod
+    def _floats(column: "pd.Series[Any]") -> Floats:
+        return column.to_numpy(dtype=np.float64, na_value=np.nan)
+
+    def columns(self, column: "pd.Series[Any]") -> list[Floats]:
+        values = self._floats(column)
+        gaps = ~np.isfinite(values)
+        filled = np.where(gaps, self._fill, values)
+        return [filled, gaps.astype(np.float64)] if self._marks_gaps else [filled]
+
+    def cells(self, value: Any) -> list[float]:
+        try:
+            number = float(value)
+        except (TypeError, ValueError):
+            if not _is_gap(value):
+                raise ValueError(
+                    f"“{self.name}” must be a number, or None if unknown, not {value!r}."
+                ) from None
+            number = math.nan
+        gap = not math.isfinite(number)
+        filled = self._fill if gap else number
+        return [filled, float(gap)] if self._marks_gaps else [filled]
+
+
+class CategoryTerms:
+    """A categorical feature: one indicator for each category but the baseline."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
+        self.name = name
+        counts = category_counts(column)
+        rare = rare_categories(counts)
+        common = [level for level in counts if level not in rare]
+        natural = [level for level in common if level.casefold() in _NATURAL_BASELINES]
+        baseline = (natural or common or [""])[0]
+        own = sorted(level for level in common if level != baseline)
+
+        self.terms = [Term(name, f"{name}: {level} vs {baseline}", True) for level in own]
+        self._slots = dict.fromkeys(counts, -1) | {level: i for i, level in enumerate(own)}
+        if rare and common:
+            self._slots |= dict.fromkeys(rare, len(self.terms))
+            self.terms.append(Term(name, f"{name}: rare values vs {baseline}", True))
+        self._gap_slot = -1
+        if counts and column.isna().sum() >= FEWEST_PER_TERM:
+            self._gap_slot = len(self.terms)
+            self.terms.append(Term(name, f"{name}: not recorded", True))
+
+    def columns(self, column: "pd.Series[Any]") -> list[Floats]:
+        codes, levels = pd.factorize(column)
+        # A gap has code -1, which picks the last entry.
+        slots = np.array([*(self._slot(level) for level in levels), self._gap_slot])[codes]
+        return [(slots == slot).astype(np.float64) for slot in range(len(self.terms))]
+
+    def cells(self, value: Any) -> list[float]:
+        slot = self._slot(value)
+        return [float(slot == index) for index in range(len(self.terms))]
+
+    def _slot(self, value: Any) -> int:
+        slot = self._slots.get(str(value))
+        if slot is not None:
+            return slot
+        if not _is_gap(value):
+            warnings.warn(
+                f"“{self.name}” has the value {value!r}, which the reference table lacks, so it "
+                "counts as not recorded. Check its spelling.",
+                stacklevel=2,
+            )
+        return self._gap_slot
+
+
+def _is_gap(value: Any) -> bool:
+    return bool(pd.api.types.is_scalar(value) and pd.isna(value))
+
+
+def category_counts(column: "pd.Series[Any]") -> dict[str, int]:
+    """Count each category, commonest first. Ties go by name, so row order cannot matter."""
+    counts: dict[str, int] = {}
+    for level, count in column.value_counts().items():
+        if count:
+            counts[str(level)] = counts.get(str(level), 0) + int(count)
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def rare_categories(counts: dict[str, int]) -> set[str]:
+    """The categories that share one coefficient: under 5 patients, or under 1 in 200."""
+    floor = max(FEWEST_PER_TERM, sum(counts.values()) / 200)
+    rare = {level for level, count in counts.items() if count < floor}
+    # One rare category has nothing to share with, and the commonest is always kept.
+    rare.discard(next(iter(counts), ""))
+    return rare if len(rare) > 1 else set()
+
+
+def terms_for(name: str, column: "pd.Series[Any]") -> NumberTerms | CategoryTerms:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        raise CohortError(f"“{name}” holds dates, which cannot be a feature. Leave it out.")
+    if pd.api.types.is_numeric_dtype(column):
+        return NumberTerms(name, column)
+    return CategoryTerms(name, column)

@@ -1,0 +1,1 @@
+"""Risk models that learn from tested patients only."""

@@ -1,0 +1,92 @@
+"""Penalised logistic regression, by Newton's method with a line search."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from scout.arrays import Floats
+
+_INTERCEPT_PRECISION = 1 / 25
+
+
+@dataclass(frozen=True, eq=False)
+class Quadratic:
+    """The cost ½·θᵀ·curvature·θ − pull·θ: a penalty, or a summary of earlier patients."""
+
+    curvature: Floats
+    pull: Floats
+
+    @classmethod
+    def ridge(cls, width: int, strength: float, *, has_intercept: bool = True) -> "Quadratic":
+        diagonal = np.full(width, strength)
+        if has_intercept:
+            diagonal[0] = _INTERCEPT_PRECISION
+        return cls(np.diag(diagonal), np.zeros(width))
+
+    @classmethod
+    def around(cls, theta: Floats, design: Floats, outcome: Floats) -> "Quadratic":
+        """The log-loss of these patients, to second order around theta."""
+        risk = expit(design @ theta)
+        curvature = (design.T * (risk * (1 - risk))) @ design
+        return cls(curvature, curvature @ theta - design.T @ (risk - outcome))
+
+    def __add__(self, other: "Quadratic") -> "Quadratic":
+        return Quadratic(self.curvature + other.curvature, self.pull + other.pull)
+
+    def __call__(self, theta: Floats) -> float:
+        return float(theta @ (self.curvature @ theta / 2 - self.pull))
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """What a fit says about some patients."""
+
+    log_odds: Floats
+    variance: Floats
+    # The log-odds drawn towards zero where the fit is unsure. Its logistic is the risk.
+    score: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    theta: Floats
+    covariance: Floats
+
+    def variance(self, design: Floats) -> Floats:
+        spread: Floats = np.einsum("ij,ij->i", design @ self.covariance, design)
+        return np.maximum(spread, 0.0)
+
+    def scores(self, design: Floats) -> Scores:
+        log_odds, variance = design @ self.theta, self.variance(design)
+        return Scores(log_odds, variance, log_odds / np.sqrt(1 + np.pi / 8 * variance))
+
+
+def fit_logistic(
+    design: Floats, outcome: Floats, penalty: Quadratic, start: Floats | None = None
+) -> Fit:
+    """Minimise log-loss plus penalty. The covariance is the inverse of the penalised Hessian."""
+
+    def cost(theta: Floats) -> float:
+        z = design @ theta
+        log_loss = np.log1p(np.exp(-np.abs(z))).sum() + np.maximum(z, 0).sum() - outcome @ z
+        return float(log_loss) + penalty(theta)
+
+    theta = np.zeros(design.shape[1]) if start is None else start
+    current = cost(theta)
+    for _ in range(100):
+        local = Quadratic.around(theta, design, outcome) + penalty
+        covariance = np.linalg.inv(local.curvature)
+        descent = local.pull - local.curvature @ theta
+        step = covariance @ descent
+        expected_gain = float(step @ descent)
+        if expected_gain < 1e-6:
+            return Fit(theta + step, covariance)
+        # Full Newton steps overshoot, and can diverge, when a yes/no symptom nearly decides it.
+        length = 1.0
+        while (trial := cost(theta + length * step)) > current - 1e-4 * length * expected_gain:
+            length /= 2
+            if length < 1e-8:
+                return Fit(theta, covariance)
+        theta, current = theta + length * step, trial
+    return Fit(theta, covariance)

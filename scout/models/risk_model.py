@@ -1,0 +1,62 @@
+"""The risk model that the practical policies share."""
+
+import numpy as np
+
+from scout.arrays import Floats
+from scout.models.logistic import Fit, Quadratic, fit_logistic
+from scout.models.rows import GrowingRows
+
+_ALWAYS_EXACT_UP_TO = 4000
+
+
+class RiskModel:
+    """A ridge logistic regression that tunes its own penalty.
+
+    Past 4,000 results it refits on everyone only when their number has doubled. In between,
+    earlier patients enter through a second-order summary, which keeps the total work linear.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._design = GrowingRows(width)
+        self._outcome = GrowingRows()
+        self._cases = 0
+        self._strength = 1.0
+        self._forget_summary()
+        self.fit = Fit(np.zeros(width), np.linalg.inv(Quadratic.ridge(width, 1.0).curvature))
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether enough of each outcome are confirmed for a guess to mean anything."""
+        return min(self._cases, len(self._outcome) - self._cases) >= 3 + (self._width - 1) / 2
+
+    def add(self, design: Floats, outcome: Floats) -> None:
+        self._design.add(design)
+        self._outcome.add(outcome)
+        self._cases += int(outcome.sum())
+
+    def refit(self) -> None:
+        count = len(self._outcome)
+        if count >= 2 * self._last_exact:
+            self._forget_summary()
+        design = self._design.rows[self._summarised :]
+        outcome = self._outcome.rows[self._summarised :]
+        penalty = Quadratic.ridge(self._width, self._strength) + self._summary
+        self.fit = fit_logistic(design, outcome, penalty, self.fit.theta)
+        if count > _ALWAYS_EXACT_UP_TO:
+            self._last_exact = self._last_exact or count
+            self._summary += Quadratic.around(self.fit.theta, design, outcome)
+            self._summarised = count
+        if count >= 20:
+            self._tune_penalty()
+
+    def _forget_summary(self) -> None:
+        self._summary = Quadratic(np.zeros((self._width, self._width)), np.zeros(self._width))
+        self._summarised = 0
+        self._last_exact = 0
+
+    def _tune_penalty(self) -> None:
+        # A fixed penalty leaves the model overconfident when the features say little.
+        slopes = self.fit.theta[1:]
+        determined = len(slopes) - self._strength * np.trace(self.fit.covariance[1:, 1:])
+        self._strength = float(np.clip((determined + 1) / (slopes @ slopes + 0.1), 0.1, 200))

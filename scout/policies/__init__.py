@@ -1,0 +1,1 @@
+"""Rules for whom to test. None of them is ever handed the outcome of an untested patient."""

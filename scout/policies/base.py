@@ -1,0 +1,172 @@
+"""What every policy does: decide about some patients, then learn the results that it ordered."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import expit
+
+from scout.arrays import Flags, Floats
+from scout.cohorts.encoding import Encoding
+from scout.models.ellipsoid import Ellipsoid
+from scout.streams import stream
+
+_FIRST_HORIZON = 1000
+
+
+class Reason(IntEnum):
+    WARM_UP = 0
+    INSIDE_THE_BAND = 1
+    SPOT_CHECK = 2
+    BUDGET_SPENT = 3
+    CONFIDENT = 4
+    COIN_TOSS = 5
+    FIXED_RULE = 6
+
+
+REASON_WORDS = (
+    "warm-up",
+    "inside the band",
+    "spot check",
+    "budget spent",
+    "confident",
+    "coin toss",
+    "fixed rule",
+)
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a policy knows before its first patient."""
+
+    width: int
+    horizon: int | None
+    seed: int
+
+
+@dataclass(eq=False, slots=True)
+class Batch:
+    """Decisions on consecutive patients. A field may hold one value for them all."""
+
+    tested: Flags
+    guess: ArrayLike
+    reason: ArrayLike
+    test_probability: ArrayLike
+    risk: ArrayLike = np.nan
+    # Everyone whose risk lies between the edges is tested. NaN where a policy has no band.
+    lower_edge: ArrayLike = np.nan
+    upper_edge: ArrayLike = np.nan
+
+    @classmethod
+    def from_band(
+        cls,
+        score: Floats,
+        tau: Floats | float,
+        tested: Flags,
+        reason: ArrayLike,
+        test_probability: ArrayLike | None = None,
+    ) -> "Batch":
+        """Decisions by a policy that always tests when |score| ≤ tau."""
+        chance = tested if test_probability is None else test_probability
+        return cls(tested, score > 0, reason, chance, expit(score), expit(-tau), expit(tau))
+
+    @classmethod
+    def test_everyone(cls, score: Floats, reason: Reason) -> "Batch":
+        return cls.from_band(score, np.inf, np.ones(len(score), dtype=bool), reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The state that a policy worked from after this many patients."""
+
+    patients_seen: int
+    ellipsoid: Ellipsoid | None
+
+
+@dataclass(frozen=True)
+class Promise:
+    """What one ledger counts, and the share that it must stay under."""
+
+    mistakes: str
+    limit: float
+    # False when the bound relies on the risk model being right.
+    is_proved: bool
+
+
+class Policy(ABC):
+    """The refit schedule and the coin. Subclasses supply the rule.
+
+    `decide` is shown the waiting patients and answers for as many as it can without knowing any of
+    their results. So a batch is exactly what deciding one patient at a time would have given.
+    """
+
+    encoding: ClassVar[type[Encoding]] = Encoding
+
+    def __init__(self, setup: Setup) -> None:
+        self.seen = 0
+        self.refits: list[Refit] = []
+        self.promises: tuple[Promise, ...] = ()
+        self._horizon = setup.horizon or _FIRST_HORIZON
+        self._next_refit = 0
+        self._look_ahead = 64
+        self._coin = stream(setup.seed, "coin")
+        self._tosses = np.empty(0)
+
+    def decide(self, waiting: Floats) -> Batch:
+        if self.seen == self._next_refit:
+            self._start_block()
+        design = waiting[: min(len(self._tosses), self._look_ahead)]
+        batch = self._decide(design, self._tosses[: len(design)])
+        decided = len(batch.tested)
+        if decided < len(design) or decided == self._look_ahead:
+            self._look_ahead = 2 * decided + 32
+        self._tosses = self._tosses[decided:]
+        self._pending = design[:decided], batch
+        return batch
+
+    def learn(self, results: Floats) -> tuple[ArrayLike, ...]:
+        """Take the last batch's test results. Return each ledger's bound after each patient."""
+        design, batch = self._pending
+        bounds = self._learn(design, batch, results)
+        self.seen += len(design)
+        return bounds
+
+    def _start_block(self) -> None:
+        if self.seen >= self._horizon:
+            self._horizon *= 2
+        self._next_refit = self.seen + self._block_length()
+        self._tosses = self._coin.random(self._next_refit - self.seen)
+        self.refits.append(Refit(self.seen, self._refit()))
+
+    def _block_length(self) -> int:
+        return max(5, min(self.seen // 20, self._horizon // 100))
+
+    def _arrival_numbers(self, count: int) -> Floats:
+        return np.arange(self.seen + 1.0, self.seen + count + 1.0)
+
+    def _refit(self) -> Ellipsoid | None:
+        return None
+
+    @abstractmethod
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        """Decide about one or more of the first patients. Each has a uniform toss of the coin."""
+
+    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
+        return ()
+
+
+def first_true(flags: Flags) -> int:
+    """The position of the first True, or the length if there is none."""
+    position = int(flags.argmax())
+    return position if flags[position] else len(flags)
+
+
+def required_horizon(setup: Setup, policy: str) -> int:
+    if setup.horizon is None:
+        raise ValueError(
+            f"{policy} needs to know how many patients are planned. Give horizon, such as 5000."
+        )
+    return setup.horizon

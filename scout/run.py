@@ -1,0 +1,50 @@
+"""The record of one replay."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from scout.arrays import Floats
+from scout.policies.base import Promise, Refit
+
+LOG_FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class LedgerTrace:
+    promise: Promise
+    # After each patient, the policy's own upper bound on its wrong calls so far.
+    bound: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What a policy did with a cohort.
+
+    Attributes:
+        policy: The policy's name.
+        settings: Its settings, with the defaults filled in.
+        seed: The seed of the coin and of any shuffle.
+        shuffled: Whether the patients came in a random order.
+        decisions: One row per patient, in arrival order. docs/library.md lists the columns.
+        ledgers: Each bound that the policy kept on its wrong calls.
+        refits: The policy's model, if it has one, at each refit.
+    """
+
+    policy: str
+    settings: Mapping[str, float]
+    seed: int
+    shuffled: bool
+    decisions: pd.DataFrame
+    ledgers: list[LedgerTrace]
+    refits: list[Refit]
+
+    def to_csv(self) -> str:
+        """The decisions as CSV text, with the format's version on every row."""
+        table = self.decisions.astype({"tested": "int8"}).assign(format_version=LOG_FORMAT_VERSION)
+        return table.to_csv(index=False, lineterminator="\n")
+
+    def __repr__(self) -> str:
+        tests = int(self.decisions["tested"].sum())
+        return f"Run({self.policy}: {tests:,} of {len(self.decisions):,} patients tested)"
