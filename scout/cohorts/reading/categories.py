@@ -1,0 +1,40 @@
+"""Read a column as categories, joining different spellings of the same one."""
+
+import numpy as np
+import pandas as pd
+
+from scout.cohorts.reading.table import Cells, cell_text, fold, is_text
+from scout.words import listed, quoted
+
+_SYNONYMS = (
+    dict.fromkeys(("yes", "y", "true", "1"), "yes")
+    | dict.fromkeys(("no", "n", "false", "0"), "no"),
+    {"male": "male", "m": "male", "female": "female", "f": "female"},
+)
+
+
+def as_categories(name: str, cells: Cells, notes: list[str]) -> Cells:
+    codes, distinct = pd.factorize(cells)
+    texts = list(distinct) if is_text(cells) else [cell_text(value) for value in distinct]
+    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
+    keys = [fold(text) for text in texts]
+    for synonyms in _SYNONYMS:
+        if set(keys) <= set(synonyms):
+            keys = [synonyms[key] for key in keys]
+    # In genotypes such as AA, Aa and aa, case is the whole meaning.
+    if len(set(keys)) == 1 and len(keys[0]) == 2 and keys[0][0] == keys[0][1]:
+        keys = texts
+
+    spelling: dict[str, str] = {}
+    for position in sorted(range(len(texts)), key=lambda i: (-counts[i], texts[i])):
+        spelling.setdefault(keys[position], texts[position])
+    changes = [
+        f"{quoted(text)} as {quoted(spelling[key])}"
+        for text, key in zip(texts, keys, strict=True)
+        if text != spelling[key]
+    ]
+    if changes:
+        notes.append(f"In {quoted(name)}, read {listed(changes)}.")
+    levels = pd.Index(sorted(spelling.values()), dtype="str")
+    merged = np.append(levels.get_indexer(pd.Index([spelling[key] for key in keys])), -1)[codes]
+    return pd.Series(pd.Categorical.from_codes(merged, levels))

@@ -1,0 +1,145 @@
+"""Decide who is ill. Where the file leaves that open, ask rather than guess."""
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Floats, Integers
+from scout.cohorts.cohort import CohortError
+from scout.cohorts.reading.choices import Choices
+from scout.cohorts.reading.columns import Columns
+from scout.cohorts.reading.table import cell_text, fold
+from scout.words import listed, on_lines, quoted, quoted_list
+
+ILL_WORDS = frozenset(
+    {"1", "true", "t", "yes", "y", "positive", "pos", "+", "+ve", "detected", "reactive", "present"}
+    | {"ill", "malignant"}
+)
+WELL_WORDS = frozenset(
+    {"0", "false", "f", "no", "n", "negative", "neg", "-", "-ve", "not detected", "undetected"}
+    | {"non reactive", "nonreactive", "absent", "well", "healthy", "benign"}
+)
+_NO_RESULT = frozenset(
+    {"inconclusive", "indeterminate", "equivocal", "invalid", "pending", "void", "cancelled"}
+    | {"canceled", "insufficient", "insufficient sample", "not tested", "untested", "refused"}
+    | {"declined", "unsatisfactory", "inadequate", "error", "failed", "not performed"}
+)
+
+
+def outcome_key(text: str) -> str:
+    """One spelling for each result: 1.0 is 1, and Not_Detected is not detected."""
+    key = fold(text).replace("\u2212", "-")
+    try:
+        return cell_text(float(key.replace(",", ".")) + 0.0)
+    except ValueError:
+        return key[:1] + key[1:].replace("_", " ").replace("-", " ")
+
+
+def distinct_results(columns: Columns, name: str) -> tuple["pd.Series[int]", list[str]]:
+    """Each row's position among the column's distinct results (-1 for a gap), and those results."""
+    written = columns.table.cells[name]
+    cells = columns.cells(name, [])
+    if (written == "+").any():  # beside a plus, a dash is a result rather than a gap
+        cells = cells.mask(written.isin(["-", "\u2013"]), "-")
+    codes, distinct = pd.factorize(cells)
+    return pd.Series(codes), [cell_text(value) for value in distinct]
+
+
+def read_outcome(columns: Columns, name: str, choices: Choices, notes: list[str]) -> Floats:
+    """1 for ill, 0 for well, and NaN where there is no clear result."""
+    if choices.cutoff is not None:
+        return _by_cutoff(columns, name, choices.cutoff, choices.ill_below, notes)
+    codes, texts = distinct_results(columns, name)
+    keys = [outcome_key(text) for text in texts]
+    spelling = dict(zip(keys[::-1], texts[::-1], strict=True))
+    declared = {outcome_key(text) for text in columns.declared_missing(name)}
+    present = set(keys) - declared
+    ill, well = _sides(name, present, spelling, choices)
+    unclear = present - ill - well - _NO_RESULT
+    if unclear and not (choices.positive and choices.negative):
+        lines = columns.table.lines[codes.isin([i for i, k in enumerate(keys) if k in unclear])]
+        raise _question(columns, name, [spelling[k] for k in sorted(unclear)], lines, ill, well)
+
+    if ill and well and (ill, well) != ({"1"}, {"0"}):
+        notes.append(
+            f"In {quoted(name)}, {quoted_list(spelling[key] for key in sorted(ill))} counted as "
+            f"ill, and {quoted_list(spelling[key] for key in sorted(well))} as not ill."
+        )
+    meaning = [1.0 if key in ill else 0.0 if key in well else np.nan for key in keys]
+    return np.array([*meaning, np.nan])[codes]
+
+
+def _sides(
+    name: str, present: set[str], spelling: dict[str, str], choices: Choices
+) -> tuple[set[str], set[str]]:
+    for option, given in (("positive", choices.positive), ("negative", choices.negative)):
+        for text in given:
+            if outcome_key(text) not in present:
+                raise CohortError(
+                    f"No patient has {quoted(text)} in {quoted(name)}, whose values are "
+                    f"{quoted_list(sorted(spelling.values()), 10) or 'all blank'}. Choose among "
+                    "them. The cohort needs both ill and well patients.",
+                    option,
+                )
+    ill, well = (set(map(outcome_key, given)) for given in (choices.positive, choices.negative))
+    if ill & well:
+        raise CohortError("The same value cannot mean both ill and well.", "negative")
+    if ill and well:
+        return ill, well
+    if not ill and not well:
+        return present & ILL_WORDS, present & WELL_WORDS
+
+    # One side was named. Its synonyms join it, and what is left is the other side if that is clear.
+    named = ill or well
+    own = next((words for words in (ILL_WORDS, WELL_WORDS) if named <= words), frozenset())
+    named = named | (present & own)
+    rest = present - named - _NO_RESULT
+    opposite = WELL_WORDS if (own is ILL_WORDS or (ill and not own)) else ILL_WORDS
+    other = rest if len(rest) == 1 else rest & opposite
+    return (named, other) if ill else (other, named)
+
+
+def _question(
+    columns: Columns,
+    name: str,
+    unclear: list[str],
+    lines: Integers,
+    ill: set[str],
+    well: set[str],
+) -> CohortError:
+    if len(unclear) > 5 and columns.holds_numbers(name):
+        return CohortError(
+            f"{quoted(name)} holds measurements, not yes or no. Give the cut-off from which a "
+            "patient is ill, or choose another column.",
+            "cutoff",
+        )
+    if ill and (well or ill != {"1"}):
+        return CohortError(
+            f"It is not clear whether {quoted_list(unclear)} in {quoted(name)} means ill or well "
+            f"({on_lines(lines)}). Say which values mean ill and which mean well: patients with "
+            "any other are then left out.",
+            "negative",
+        )
+    values = listed([*map(quoted, sorted(ill | well)), *map(quoted, unclear)])
+    return CohortError(f"{quoted(name)} holds {values}. Say which value means ill.", "positive")
+
+
+def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: list[str]) -> Floats:
+    if not columns.holds_numbers(name):
+        raise CohortError(
+            f"{quoted(name)} does not hold numbers, so it takes no cut-off. Say which value means "
+            "ill instead.",
+            "positive",
+        )
+    reading = columns.as_numbers(name)
+    values = reading.values.to_numpy()
+    notes += reading.notes
+    rule = f"below {cutoff:g}" if below else f"{cutoff:g} or more"
+    notes.append(f"A patient counted as ill when {quoted(name)} was {rule}.")
+
+    # A result of "<7" lies below a cut-off of 7, and says nothing about one of 6.5.
+    written = columns.table.cells[name].astype("str")
+    under, over = written.str.match("[<≤]"), written.str.match(r"[>≥]|.*\+$")
+    strictly_under = written.str.match("<[^=]").to_numpy() & (values == cutoff)
+    high = (values >= cutoff) & ~strictly_under
+    unknown = np.isnan(values) | (under.to_numpy() & high) | (over.to_numpy() & ~high)
+    return np.where(unknown, np.nan, high != below)

@@ -1,0 +1,127 @@
+"""Open whatever the user has. A file's kind is told from its bytes, not from its name."""
+
+import gzip
+import io
+import os
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO, Any, TypeAlias
+
+import pandas as pd
+
+from scout.cohorts.cohort import CohortError
+from scout.cohorts.reading.binary import Sheets, read_binary
+from scout.cohorts.reading.decoding import decode
+from scout.cohorts.reading.delimited import read_delimited
+from scout.cohorts.reading.limits import MOST_BYTES, check_bytes
+from scout.cohorts.reading.table import Table, fold, table_from_frame
+from scout.words import quoted, quoted_list
+
+Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | pd.DataFrame
+
+_SIGNATURES = {
+    b"PK\x03\x04": "Excel",
+    b"\xd0\xcf\x11\xe0": "Excel",
+    b"$FL2": "SPSS",
+    b"$FL3": "SPSS",
+    b"<stata_dta>": "Stata",
+    b"PAR1\x15": "Parquet",
+    # Stata 12 and earlier: a release number, a byte order and a 1.
+    **{bytes([release, order, 1]): "Stata" for release in range(104, 116) for order in (1, 2)},
+}
+
+
+def open_sheets(
+    source: Source, *, encoding: str | None = None, separator: str | None = None
+) -> Sheets:
+    if isinstance(source, pd.DataFrame):
+        return {"": table_from_frame(source)}
+    data = _unpacked(read_bytes(source))
+    for signature, kind in _SIGNATURES.items():
+        if data.startswith(signature):
+            return read_binary(data, kind)
+    notes: list[str] = []
+    return {"": read_delimited(decode(data, encoding, notes), separator, notes)}
+
+
+def pick_sheet(sheets: Sheets, sheet: str | None, outcome: str | None = None) -> Table:
+    """The named sheet, or else the only one that could be meant."""
+    tables = {name: table for name, table in sheets.items() if isinstance(table, Table)}
+    if sheet is not None and "" not in sheets:
+        names = [name for name in sheets if fold(name) == fold(str(sheet))]
+        if not names:
+            raise CohortError(
+                f"There is no sheet {quoted(sheet)}. Choose from {quoted_list(sheets)}.", "sheet"
+            )
+    elif len(tables) > 1:
+        names = [n for n, t in tables.items() if fold(outcome or "") in map(fold, t.cells.columns)]
+        if len(names) != 1:
+            raise CohortError(
+                f"{'Several sheets have' if names else 'No sheet has'} a column {quoted(outcome)}. "
+                f"Check its name, and choose the sheet from {quoted_list(names or tables)}.",
+                "sheet",
+            )
+    else:
+        names = list(tables or sheets)
+    if not names:
+        raise CohortError("The workbook has no sheets. Save the table again.")
+    table = sheets[names[0]]
+    if isinstance(table, CohortError):
+        raise table
+    if len(sheets) == 1:
+        return table
+    return Table(table.cells, table.lines, [f"Read the sheet {quoted(names[0])}.", *table.notes])
+
+
+def read_bytes(source: Source) -> bytes:
+    data: bytes | str
+    if isinstance(source, bytes):
+        data = source
+    elif isinstance(source, str | os.PathLike):
+        try:
+            path = Path(source).expanduser()
+            check_bytes(path.stat().st_size)
+            with path.open("rb") as file:
+                data = file.read(MOST_BYTES + 1)
+        except OSError as error:
+            raise CohortError(
+                f"The file {quoted(source)} cannot be opened: {error.strerror}. Check its name."
+            ) from None
+    elif hasattr(source, "read") and not isinstance(source, pd.DataFrame):
+        try:
+            data = source.read(MOST_BYTES + 1)
+        except UnicodeError:
+            raise CohortError(
+                "The file was opened as text in the wrong encoding. Give its path instead."
+            ) from None
+    else:
+        raise CohortError("Give the cohort as a path, an open file or a DataFrame.")
+    data = data.encode(errors="replace") if isinstance(data, str) else data
+    check_bytes(len(data))
+    return data
+
+
+def _unpacked(data: bytes) -> bytes:
+    """The one file inside a .gz or .zip. A workbook, which is a zip too, is left whole."""
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MOST_BYTES + 1)
+            check_bytes(len(data), unpacked=True)
+        if not data.startswith(b"PK\x03\x04"):
+            return data
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        check_bytes(sum(member.file_size for member in archive.infolist()), unpacked=True)
+        names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
+        if {"[Content_Types].xml", "mimetype"} & set(names):
+            return data
+        inner = archive.read(names[0]) if len(names) == 1 else None
+    except CohortError:
+        raise
+    except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
+        raise CohortError(
+            "The file is damaged, incomplete or protected by a password. Save or download it again."
+        ) from None
+    if inner is None or inner.startswith(b"PK\x03\x04"):
+        raise CohortError("Unpack this archive, and choose the file that holds the patients.")
+    return inner

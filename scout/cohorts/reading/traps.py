@@ -1,0 +1,112 @@
+"""Catch what would make the results look better, or worse, than they could be in a clinic."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Flags, Integers
+from scout.cohorts.cohort import Caution
+from scout.cohorts.reading.table import Cells
+from scout.words import count_of, on_lines, quoted
+
+# A pattern counts only if chance would produce it less than once in a million columns.
+_LOG_CHANCE = math.log(1e-6)
+_NEARLY_ALL = 0.98
+
+
+def giveaway(values: Cells, ill: Flags) -> str | None:
+    """How this column gives the outcome away, if it does. A strong predictor is not enough."""
+    recorded = values.notna().to_numpy()
+    for group, who in ((ill, "ill"), (~ill, "well")):
+        inside, outside = recorded[group].mean(), recorded[~group].mean()
+        if inside >= 0.25 and outside <= inside / 50 and _beyond_chance(recorded, group):
+            return f"it is filled in {'almost ' if outside else ''}only for the {who}"
+    if recorded.mean() < 0.5:
+        return None
+    if not recorded.all():
+        values, ill = values[recorded], ill[recorded]
+    if _beyond_chance(ill, ill) and _separates(values, ill, 1.0):
+        return "its values alone tell every ill patient from every well one"
+    return None
+
+
+def near_giveaway(name: str, values: Cells, ill: Flags) -> Caution | None:
+    stride = max(min(int(ill.sum()), int((~ill).sum())) // 2000, 1)
+    values, ill = values.iloc[::stride], ill[::stride]
+    recorded = values.notna().to_numpy()
+    values, ill = values[recorded], ill[recorded]
+    if _beyond_chance(ill, ill) and _separates(values, ill, _NEARLY_ALL):
+        return Caution(
+            f"{quoted(name)} predicts the outcome almost perfectly. It was kept: check that it is "
+            "known before the test."
+        )
+    return None
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+
+
+def _beyond_chance(first: Flags, second: Flags) -> bool:
+    """Whether the overlap of two groups is very unlikely, by the hypergeometric distribution."""
+    total, size, drawn = len(first), int(first.sum()), int(second.sum())
+    both = int((first & second).sum())
+    ways = _log_choose(size, both) + _log_choose(total - size, drawn - both)
+    return ways - _log_choose(total, drawn) < _LOG_CHANCE
+
+
+def _separates(values: Cells, ill: Flags, share: float) -> bool:
+    """Whether one rule on these values is right for this share of the ill, and of the well."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes, levels = values.cat.codes.to_numpy(), len(values.cat.categories)
+        among_ill, among_well = (
+            np.bincount(codes[group], minlength=levels) / group.sum() for group in (ill, ~ill)
+        )
+        says_ill = among_ill > among_well
+        errors = max(among_ill[~says_ill].sum(), among_well[says_ill].sum())
+        return levels <= len(codes) / 5 and bool(errors <= 1 - share)
+    numbers = values.to_numpy()
+    (ill_low, ill_high), (well_low, well_high) = (
+        (part.min(), part.max()) if share == 1 else np.quantile(part, [1 - share, share])
+        for part in (numbers[ill], numbers[~ill])
+    )
+    return bool(ill_low > well_high or well_low > ill_high)
+
+
+def sorted_by_outcome(ill: Flags) -> Caution | None:
+    switches = int((ill[1:] != ill[:-1]).sum())
+    expected = 2 * ill.sum() * (1 - ill.mean())
+    if not ((switches == 1 and _beyond_chance(ill, ill)) or switches < (expected - 20) / 5):
+        return None
+    return Caution(
+        f"The patients are {'sorted' if switches == 1 else 'bunched'} by outcome, so this cannot "
+        "be the order in which they arrived. Shuffle them, or set the arrival order from a date."
+    )
+
+
+def repeated_patients(name: str, repeats: Flags, lines: Integers) -> Caution:
+    return Caution(
+        f"The same patient is on several rows: {quoted(name)} repeats on "
+        f"{on_lines(lines[repeats])}. Each row counts as a new patient, which can flatter the risk "
+        "model. You can keep only each patient's first row."
+    )
+
+
+def copied_rows(features: pd.DataFrame, lines: Integers) -> Caution | None:
+    """Identical rows, where the features are too detailed for that to be a coincidence."""
+    sample = features.iloc[:: max(len(features) // 2000, 1)].drop_duplicates()
+    chance_of_a_match = math.prod(
+        float((column.value_counts(normalize=True, dropna=False) ** 2).sum())
+        for _, column in sample.items()
+    )
+    if chance_of_a_match * len(features) ** 2 > 0.01:
+        return None
+    complete = features.notna().all(axis=1).to_numpy()
+    copies = pd.util.hash_pandas_object(features, index=False).duplicated().to_numpy() & complete
+    if not copies.any():
+        return None
+    return Caution(
+        f"{count_of(int(copies.sum()), 'row')} ({on_lines(lines[copies])}) repeated an earlier one "
+        "in every feature, and may be the same patient. Nothing was removed."
+    )

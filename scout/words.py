@@ -1,0 +1,48 @@
+"""Small pieces of English that messages share."""
+
+from collections.abc import Iterable
+
+
+def count_of(count: int, singular: str, plural: str | None = None) -> str:
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def quoted(value: object) -> str:
+    text = " ".join(str(value).split())
+    return f"“{text if len(text) <= 60 else text[:57] + '…'}”"
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    """Join items as in a sentence, cutting a long list short."""
+    every = list(items)
+    shown = every if len(every) <= most else [*every[: most - 1], f"{len(every) - most + 1:,} more"]
+    return " and ".join([", ".join(shown[:-1]), shown[-1]] if len(shown) > 1 else shown)
+
+
+def quoted_list(values: Iterable[object], most: int = 6) -> str:
+    return listed(map(quoted, values), most)
+
+
+def on_lines(lines: Iterable[int]) -> str:
+    numbers = [str(line) for line in lines]
+    return f"{'line' if len(numbers) == 1 else 'lines'} {listed(numbers, 4)}"
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """A share as a percentage, which never rounds to 0% or 100% unless it is exactly that."""
+    step = 10.0**-decimals
+    if 0 < 100 * share <= step / 2:
+        return f"under {step:g}%"
+    if 100 - step / 2 <= 100 * share < 100:
+        return f"over {100 - step:g}%"
+    return f"{100 * share:.{decimals}f}%"
+
+
+def exact_percent(share: float) -> str:
+    """A share that somebody chose, with just the digits it needs."""
+    return f"{100 * share:.9g}%"
+
+
+def roughly(count: float) -> str:
+    """A count to two significant figures."""
+    return f"{float(f'{count:.2g}'):,.0f}"
