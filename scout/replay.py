@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from scipy.special import logit
 from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
 from scout.policies.base import REASON_WORDS, Batch, Policy, Setup
-from scout.policies.oracle import Oracle
+from scout.policies.oracle import Oracle, fit_in_hindsight
 from scout.policies.registry import entry_for
 from scout.run import LedgerTrace, Run
 from scout.streams import stream
@@ -24,7 +25,7 @@ def replay(
     *,
     seed: int = 0,
     shuffle: bool = False,
-    **settings: float,
+    **settings: Any,
 ) -> Run:
     """Let a policy meet the cohort's patients one by one, showing it only the results it orders.
 
@@ -53,12 +54,13 @@ def replay(
         build: Callable[..., Policy] = entry.policy
         player = build(setup, **checked)
     elif cohort.truth is not None:
-        player = Oracle.from_true_risks(setup, cohort.truth.risk[order], **checked)
+        risk = cohort.truth.risk[order].clip(1e-15, 1 - 1e-15)
+        player = Oracle(setup, logit(risk), risk, **checked)
     else:
-        player = Oracle.in_hindsight(setup, design, outcome, **checked)
+        player = Oracle(setup, design @ fit_in_hindsight(design, outcome).theta, outcome, **checked)
 
     columns, bounds = _play(player, design, outcome)
-    ledgers = [LedgerTrace(*pair) for pair in zip(player.promises, bounds, strict=True)]
+    ledgers = [LedgerTrace(*pair) for pair in zip(player.ledgers, bounds, strict=True)]
     decisions = _decision_table(columns, order, outcome)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, player.refits)
 
@@ -67,7 +69,7 @@ def _play(
     policy: Policy, design: Floats, outcome: Floats
 ) -> tuple[dict[str, Floats], list[Floats]]:
     columns = {name: np.empty(len(design)) for name in _BATCH_FIELDS}
-    bounds = [np.empty(len(design)) for _ in policy.promises]
+    bounds = [np.empty(len(design)) for _ in policy.ledgers]
     start = 0
     while start < len(design):
         batch = policy.decide(design[start:])
@@ -84,22 +86,25 @@ def _play(
 
 def _decision_table(columns: dict[str, Floats], order: Integers, outcome: Floats) -> pd.DataFrame:
     tested = columns["tested"].astype(bool)
-    truth = outcome.astype(np.int64)
+    truth, guess = outcome.astype(np.int64), columns["guess"].astype(np.int64)
+    lower, upper = columns["lower_edge"], columns["upper_edge"]
     return pd.DataFrame(
         {
             "row": order,
             "tested": tested,
-            "prediction": np.where(tested, truth, columns["guess"].astype(np.int64)),
+            "prediction": np.where(tested, truth, guess),
             "test_probability": columns["test_probability"],
             "risk": columns["risk"],
             "observed": np.where(tested, outcome, np.nan),
             "truth": truth,
+            "guess": guess,
             "reason": pd.Categorical.from_codes(
                 columns["reason"].astype(np.int8), pd.Index(REASON_WORDS)
             ),
-            "lower_edge": columns["lower_edge"],
-            "upper_edge": columns["upper_edge"],
-            "tau": (logit(columns["upper_edge"]) - logit(columns["lower_edge"])) / 2,
+            "lower_edge": lower,
+            "upper_edge": upper,
+            # Only a band that is centred on 50% has a single τ.
+            "tau": np.where(np.abs(lower + upper - 1) < 1e-12, np.abs(logit(lower)), np.nan),
         },
         copy=False,
     )

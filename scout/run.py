@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from scout.arrays import Floats
-from scout.policies.base import Promise, Refit
+from scout.policies.base import Refit
+from scout.policies.limits import Limit
 
 LOG_FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
 class LedgerTrace:
-    promise: Promise
+    limit: Limit
     # After each patient, the policy's own upper bound on its wrong calls so far.
     bound: Floats
 
@@ -33,7 +35,7 @@ class Run:
     """
 
     policy: str
-    settings: Mapping[str, float]
+    settings: Mapping[str, Any]
     seed: int
     shuffled: bool
     decisions: pd.DataFrame

@@ -44,6 +44,7 @@ class Scores:
 
     log_odds: Floats
     variance: Floats
+    shrinkage: Floats
     # The log-odds drawn towards zero where the fit is unsure. Its logistic is the risk.
     score: Floats
 
@@ -59,7 +60,8 @@ class Fit:
 
     def scores(self, design: Floats) -> Scores:
         log_odds, variance = design @ self.theta, self.variance(design)
-        return Scores(log_odds, variance, log_odds / np.sqrt(1 + np.pi / 8 * variance))
+        shrinkage = np.sqrt(1 + np.pi / 8 * variance)
+        return Scores(log_odds, variance, shrinkage, log_odds / shrinkage)
 
 
 def fit_logistic(

@@ -12,6 +12,7 @@ from scipy.special import expit
 from scout.arrays import Flags, Floats
 from scout.cohorts.encoding import Encoding
 from scout.models.ellipsoid import Ellipsoid
+from scout.policies.limits import Limit
 from scout.streams import stream
 
 _FIRST_HORIZON = 1000
@@ -25,6 +26,9 @@ class Reason(IntEnum):
     CONFIDENT = 4
     COIN_TOSS = 5
     FIXED_RULE = 6
+    WORTH_TESTING = 7
+    NOT_WORTH_TESTING = 8
+    EXPLORING = 9
 
 
 REASON_WORDS = (
@@ -35,6 +39,9 @@ REASON_WORDS = (
     "confident",
     "coin toss",
     "fixed rule",
+    "above the flip point",
+    "below the flip point",
+    "exploring",
 )
 
 
@@ -56,7 +63,8 @@ class Batch:
     reason: ArrayLike
     test_probability: ArrayLike
     risk: ArrayLike = np.nan
-    # Everyone whose risk lies between the edges is tested. NaN where a policy has no band.
+    # Everyone whose risk lies between the edges is tested. For apple tasting they are the
+    # exploration zone instead. NaN where a policy has neither.
     lower_edge: ArrayLike = np.nan
     upper_edge: ArrayLike = np.nan
 
@@ -64,18 +72,18 @@ class Batch:
     def from_band(
         cls,
         score: Floats,
-        tau: Floats | float,
+        band: tuple[Floats | float, Floats | float],
         tested: Flags,
         reason: ArrayLike,
-        test_probability: ArrayLike | None = None,
     ) -> "Batch":
-        """Decisions by a policy that always tests when |score| ≤ tau."""
-        chance = tested if test_probability is None else test_probability
-        return cls(tested, score > 0, reason, chance, expit(score), expit(-tau), expit(tau))
+        """Decisions that test inside a band of scores, and guess by the side a patient is on."""
+        low, high = band
+        guess = np.where(tested, score > 0, score >= high)
+        return cls(tested, guess, reason, tested, expit(score), expit(low), expit(high))
 
     @classmethod
     def test_everyone(cls, score: Floats, reason: Reason) -> "Batch":
-        return cls.from_band(score, np.inf, np.ones(len(score), dtype=bool), reason)
+        return cls.from_band(score, (-np.inf, np.inf), np.ones(len(score), dtype=bool), reason)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,16 +92,6 @@ class Refit:
 
     patients_seen: int
     ellipsoid: Ellipsoid | None
-
-
-@dataclass(frozen=True)
-class Promise:
-    """What one ledger counts, and the share that it must stay under."""
-
-    mistakes: str
-    limit: float
-    # False when the bound relies on the risk model being right.
-    is_proved: bool
 
 
 class Policy(ABC):
@@ -107,8 +105,10 @@ class Policy(ABC):
 
     def __init__(self, setup: Setup) -> None:
         self.seen = 0
+        self._confirmed_cases = 0.0
         self.refits: list[Refit] = []
-        self.promises: tuple[Promise, ...] = ()
+        # The limits for which `learn` returns a bound.
+        self.ledgers: tuple[Limit, ...] = ()
         self._horizon = setup.horizon or _FIRST_HORIZON
         self._next_refit = 0
         self._look_ahead = 64
@@ -132,6 +132,7 @@ class Policy(ABC):
         design, batch = self._pending
         bounds = self._learn(design, batch, results)
         self.seen += len(design)
+        self._confirmed_cases += float(results.sum())
         return bounds
 
     def _start_block(self) -> None:

@@ -35,7 +35,10 @@ class Ledger:
         return self.balance + unsettled <= rate * allowance
 
     def record(self, rate: float, probability: Floats, tested: Flags, caught: Flags) -> Floats:
-        """Enter consecutive patients, and return the bound after each."""
+        """Enter consecutive patients, and return the bound after each.
+
+        The probability is 1 for anyone whom this ledger does not answer for.
+        """
         by_coin = probability < 1
         if not by_coin.any():
             return np.full(len(tested), self.bound)
@@ -44,7 +47,7 @@ class Ledger:
         self.highest_rate = rate
         charged = np.cumsum(np.where(caught, charge(probability, rate), 0.0))
         # The bound moves only at an untested patient, and the ratchet keeps it from falling.
-        bounds = np.where(tested, self.bound, (self.balance + charged) / rate)
+        bounds = np.where(tested | ~by_coin, self.bound, (self.balance + charged) / rate)
         np.maximum.accumulate(bounds, out=bounds)
         self.charges += float(charged[-1])
         self.bound = float(bounds[-1])

@@ -77,7 +77,7 @@ def make_policy(
     reference: pd.DataFrame,
     horizon: int | None = None,
     seed: int = 0,
-    **settings: float,
+    **settings: Any,
 ) -> LivePolicy:
     """Make a policy that decides about one patient at a time.
 
@@ -92,7 +92,7 @@ def make_policy(
     if entry.policy is Oracle:
         raise ValueError("The oracle needs every outcome in advance. Use replay to run it.")
     checked = entry.checked(settings)
-    planned = None if horizon is None else int(_HORIZON.checked(horizon))
+    planned = None if horizon is None else _HORIZON.checked(horizon)
     encoding = entry.policy.encoding(reference)
     build: Callable[..., Policy] = entry.policy
     return LivePolicy(build(Setup(encoding.width, planned, seed), **checked), encoding)

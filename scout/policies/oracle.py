@@ -1,11 +1,11 @@
 """`oracle`: a yardstick that knows what no clinic could. Only a replay can build it."""
 
 import numpy as np
-from scipy.special import expit, logit
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Quadratic, fit_logistic
 from scout.policies.base import Batch, Policy, Reason, Setup
+from scout.policies.limits import Limit, Mistake, band, limits_in
 
 
 def fit_in_hindsight(design: Floats, outcome: Floats, *, has_intercept: bool = True) -> Fit:
@@ -17,35 +17,55 @@ def fit_in_hindsight(design: Floats, outcome: Floats, *, has_intercept: bool = T
     return fit_logistic(design, outcome, penalty, start)
 
 
-class Oracle(Policy):
-    """Skip the surest patients for as long as their mistakes fit in alpha·T.
+def best_band(
+    score: Floats, illness: Floats, limits: tuple[Limit, ...]
+) -> tuple[Flags, tuple[float, float]]:
+    """Skip the surest patients for as long as their mistakes fit. Return whom to test, and the band.
 
-    It aims at the final rate alone, so its running rate may pass alpha on the way.
+    `illness` is each patient's outcome, to count real mistakes, or true risk, for expected ones.
+    """
+    tested = np.ones(len(score), dtype=bool)
+    taus = []
+    for limit in limits:
+        signs = limit.signs(score)
+        margins = np.where(tested, signs * score, -np.inf)
+        surest_first = np.argsort(-margins, kind="stable")[: tested.sum()]
+        mistakes = np.cumsum(np.where(signs > 0, 1 - illness, illness)[surest_first])
+        total = illness.sum() if limit.kind is Mistake.MISSED else len(score)
+        skips = int(np.searchsorted(mistakes, limit.share * total + 1e-9, side="right"))
+        tested[surest_first[:skips]] = False
+        taus.append(_edge(margins[surest_first], skips, limit))
+    low, high = band(limits, taus)
+    return tested, (float(low), float(high))
+
+
+def _edge(falling_margins: Floats, skips: int, limit: Limit) -> float:
+    if skips == 0:
+        return np.inf
+    if skips < len(falling_margins):
+        return float(falling_margins[skips])
+    return 0.0 if limit.kind is Mistake.ANY else float(falling_margins[-1]) - 1e-9
+
+
+class Oracle(Policy):
+    """Equations 2 to 5 of the SCOUT paper, or their counterpart in hindsight.
+
+    It aims at the final rate alone, so its running rate may pass the limit on the way.
     """
 
-    def __init__(self, setup: Setup, score: Floats, mistakes: Floats, alpha: float) -> None:
+    def __init__(self, setup: Setup, score: Floats, illness: Floats, **shares: float) -> None:
         super().__init__(setup)
-        surest_first = np.argsort(-np.abs(score), kind="stable")
-        budget = alpha * len(score) + 1e-9
-        skips = int(np.searchsorted(np.cumsum(mistakes[surest_first]), budget, side="right"))
+        limits = limits_in(shares)
         self._score = score
-        self._tested = np.ones(len(score), dtype=bool)
-        self._tested[surest_first[:skips]] = False
-        self._tau = float(np.abs(score[self._tested]).max(initial=0.0)) if skips else np.inf
-
-    @classmethod
-    def from_true_risks(cls, setup: Setup, risk: Floats, alpha: float) -> "Oracle":
-        """Equations 2 to 5 of the SCOUT paper, which count expected mistakes."""
-        return cls(setup, logit(risk), np.minimum(risk, 1 - risk), alpha)
-
-    @classmethod
-    def in_hindsight(cls, setup: Setup, design: Floats, outcome: Floats, alpha: float) -> "Oracle":
-        """A fit on every outcome, which counts the mistakes really made."""
-        score = design @ fit_in_hindsight(design, outcome).theta
-        return cls(setup, score, ((expit(score) > 0.5) != outcome).astype(np.float64), alpha)
+        self._tested, self._band = best_band(score, illness, limits)
+        first_only = best_band(score, illness, limits[:1])[0] if limits[1:] else self._tested
+        self._guess = np.where(first_only, limits[-1].signs(score), limits[0].signs(score)) > 0
 
     def _decide(self, design: Floats, tosses: Floats) -> Batch:
         these = slice(self.seen, self.seen + len(design))
         tested = self._tested[these]
         reason = np.where(tested, Reason.INSIDE_THE_BAND, Reason.CONFIDENT)
-        return Batch.from_band(self._score[these], self._tau, tested, reason)
+        batch = Batch.from_band(self._score[these], self._band, tested, reason)
+        # A tie at the band's edge can be skipped from either side.
+        batch.guess = self._guess[these]
+        return batch

@@ -33,7 +33,8 @@ class Plan:
 
     @property
     def tau(self) -> float:
-        return max(math.log((1 - self.edge) / self.edge), 0.0) if self.edge < 1 else 0.0
+        """The edge as a score, measured towards the guess."""
+        return math.log((1 - self.edge) / self.edge) if self.edge < 1 else -math.inf
 
     def test_probability(self, doubt: Floats) -> Floats:
         return _best_probability(self.rate, doubt / self.edge)

@@ -110,7 +110,7 @@ class PublishedScout(Policy):
             [Reason.WARM_UP, Reason.BUDGET_SPENT, Reason.INSIDE_THE_BAND],
             Reason.CONFIDENT,
         )
-        return Batch.from_band(log_odds, tau, tested, reason)
+        return Batch.from_band(log_odds, (-tau, tau), tested, reason)
 
     def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
         even = self._arrival_numbers(len(design)) % 2 == 0

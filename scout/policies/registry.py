@@ -2,57 +2,35 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from scout.policies.base import Policy
 from scout.policies.baselines import AlwaysTest, NeverTest, RandomShare
 from scout.policies.freeze import Freeze
+from scout.policies.options import ALPHA, COSTS, DELTA, LIMITS, MISS_COST, MODEL, SHARE, SLACK
 from scout.policies.oracle import Oracle
 from scout.policies.published import PublishedScout
 from scout.policies.spot_checks import SpotCheckScout
+from scout.policies.tasting import inverse_gap, optimistic, published_bounds
 from scout.policies.trust_model import TrustingScout
-from scout.settings import Setting
-
-ALPHA = Setting(
-    "alpha",
-    0.05,
-    "Limit on wrong calls (α)",
-    "The largest share of all patients who may get a wrong call: sent home though ill, or called "
-    "positive though well. It is not the share of cases missed.",
-    lowest=0.0001,
-    highest=0.99,
-    is_share=True,
-)
-DELTA = Setting(
-    "delta",
-    0.05,
-    "Chance of breaking the limit (δ)",
-    "The chance, at most, that a run breaks the limit. The confidence level is 1 minus this.",
-    lowest=1e-9,
-    highest=0.99,
-    is_share=True,
-)
-SLACK = Setting(
-    "slack",
-    1.0,
-    "Share of the paper's safety margins (slack)",
-    "1 is the algorithm as published. Anything less shrinks its safety margins and gives up its "
-    "theorem. Try 0.003 on the paper's unit ball.",
-    lowest=1e-6,
-    highest=1.0,
-)
-SHARE = Setting(
-    "share",
-    0.5,
-    "Share tested at random",
-    "Each patient's chance of a test, whatever their features.",
-    lowest=0.0,
-    highest=1.0,
-    is_share=True,
-)
+from scout.settings import Choice, Setting, checked_settings
 
 _OURS = "This project's variant, not the published SCOUT."
+_OUR_TASTING = "This project's practical form of the apple-tasting paper's algorithm: no theorem."
 _BASELINE = "A baseline to compare against."
 _PERFECT_TEST = "The test is always right, and each result is known before the next patient."
+_STABLE_MODEL = f"The risk model is about right, and the patients do not change. {_PERFECT_TEST}"
+_LOWEST_COST = (
+    "It aims at the lowest cost, and promises no limit on wrong calls. Nobody is treated without "
+    "a test."
+)
+_BY_COIN = (
+    "It explores by coin toss, which now and then tests a low-risk patient and also sends a "
+    "high-risk one home."
+)
+_PAPER_COIN = (
+    "The paper proves that its excess cost per patient fades, but at clinical sizes it is large."
+)
 
 
 @dataclass(frozen=True)
@@ -60,22 +38,29 @@ class PolicyEntry:
     name: str
     label: str
     origin: str
-    # {alpha} and {confidence} are filled in as percentages.
+    # {limit} and {confidence} are filled in from the settings.
     promise: str
     assumes: str
     policy: type[Policy]
-    settings: tuple[Setting, ...] = ()
+    settings: tuple[Setting | Choice, ...] = ()
     # Whether the policy aims to be under its limit at every patient, not just the last.
     limits_running_rate: bool = False
+    # Whether its ledger's bound holds without trusting the risk model.
+    bound_is_proved: bool = False
 
-    def checked(self, given: Mapping[str, object]) -> dict[str, float]:
-        """Fill in the defaults, and refuse a setting that this policy does not take."""
-        names = [setting.name for setting in self.settings]
-        for name in given:
-            if name not in names:
-                takes = f"It takes: {', '.join(names)}." if names else "It takes none."
-                raise ValueError(f"The policy {self.name} has no setting “{name}”. {takes}")
-        return {s.name: s.checked(given.get(s.name, s.default)) for s in self.settings}
+    def takes(self, setting: str) -> bool:
+        return any(own.name == setting for own in self.settings)
+
+    @property
+    def minimises_cost(self) -> bool:
+        return self.takes(MISS_COST.name)
+
+    def checked(self, given: Mapping[str, object]) -> dict[str, Any]:
+        return checked_settings(f"The policy {self.name}", self.settings, given)
+
+    def own(self, shared: Mapping[str, Any]) -> dict[str, Any]:
+        """Those of some shared settings that this policy takes."""
+        return {name: value for name, value in shared.items() if self.takes(name)}
 
 
 _ENTRIES = (
@@ -83,32 +68,33 @@ _ENTRIES = (
         "scout",
         "SCOUT with spot checks",
         _OURS,
-        "In at least {confidence} of runs, wrong calls stay within {alpha} of the patients seen so "
-        "far, from the first patient to the last, even if the risk model is wrong or the patients "
-        "change. That is a promise about the whole group, not about any one patient or subgroup.",
+        "In at least {confidence} of runs it keeps {limit}, from the first patient to the last, "
+        "even if the risk model is wrong or the patients change. That is a promise about the whole "
+        "group, not about any one patient or subgroup.",
         f"{_PERFECT_TEST} The seed and the settings were not picked after seeing the results.",
         SpotCheckScout,
-        (ALPHA, DELTA),
+        (*LIMITS, DELTA),
         limits_running_rate=True,
+        bound_is_proved=True,
     ),
     PolicyEntry(
         "scout-model",
         "SCOUT, trusting the model",
         _OURS,
-        "It aims to keep wrong calls within {alpha} of the patients seen so far, with no spot "
-        "checks. The limit is approximate, not proved, and it can break without anyone noticing.",
+        "It aims to keep {limit} throughout, with no spot checks. That is approximate, not proved, "
+        "and the limit can break without anyone noticing.",
         f"The logistic risk model is right, and the patients do not change. {_PERFECT_TEST}",
         TrustingScout,
-        (ALPHA, DELTA),
+        (*LIMITS, DELTA),
         limits_running_rate=True,
     ),
     PolicyEntry(
         "scout-paper",
         "SCOUT as published",
         "Algorithm 1 of the SCOUT paper, with its own constants.",
-        "By the paper's theorem, wrong calls end within {alpha} of patients in at least "
-        "{confidence} of runs. Its safety margins are so wide that it tests everyone at any "
-        "clinical size. A slack below 1 narrows them, and gives up the theorem.",
+        "By the paper's theorem, at least {confidence} of runs end with {limit}. Its safety "
+        "margins are so wide that it tests everyone at any clinical size. A slack below 1 narrows "
+        "them, and gives up the theorem.",
         "Patients are independent and alike over time, and a logistic model with no intercept is "
         f"right, under which every risk lies between 27% and 73%. {_PERFECT_TEST}",
         PublishedScout,
@@ -119,23 +105,97 @@ _ENTRIES = (
         "Learn, then freeze",
         "The usual alternative, as a baseline.",
         "It tests the first fifth of the patients, fixes a rule, and never learns again. In at "
-        "least {confidence} of runs, that rule's expected share of wrong calls is within {alpha}. "
-        "The actual count can still go over by chance.",
+        "least {confidence} of runs, that rule can be expected to end with {limit}. The actual "
+        "count can still go over by chance.",
         f"Later patients are like the first fifth. {_PERFECT_TEST}",
         Freeze,
-        (ALPHA, DELTA),
+        (*LIMITS, DELTA),
     ),
     PolicyEntry(
         "oracle",
         "Oracle (best in hindsight)",
         "A yardstick that nobody could run in a clinic.",
-        "It skips the surest patients for as long as their wrong calls fit within {alpha} of the "
-        "whole cohort. It aims only at the final rate. In a simulation it counts expected wrong "
-        "calls, so the actual count ends above the limit about half the time.",
+        "It skips the surest patients for as long as the whole cohort ends with {limit}. It aims "
+        "only at the final rate. In a simulation it counts expected wrong calls, so the actual "
+        "count ends above the limit about half the time.",
         "It knows every true risk (in a simulation) or every outcome (in a real cohort) in "
         "advance. The test is always right.",
         Oracle,
-        (ALPHA,),
+        LIMITS,
+    ),
+    PolicyEntry(
+        "logcbpside",
+        "Lowest cost: test when in doubt",
+        f"LogCBPSide. {_OUR_TASTING}",
+        f"{_LOWEST_COST} It explores by also testing those who might be above the flip point.",
+        _STABLE_MODEL,
+        optimistic.LogCBPSide,
+        COSTS,
+    ),
+    PolicyEntry(
+        "logcb",
+        "Lowest cost: explore by coin",
+        f"LogCB. {_OUR_TASTING}",
+        f"{_LOWEST_COST} {_BY_COIN}",
+        _STABLE_MODEL,
+        inverse_gap.LogCB,
+        (*COSTS, MODEL),
+    ),
+    PolicyEntry(
+        "squarecb",
+        "Lowest cost: coin, linear model",
+        f"SquareCB. {_OUR_TASTING}",
+        f"{_LOWEST_COST} {_BY_COIN}",
+        f"The risk is about a straight line in the features. {_PERFECT_TEST}",
+        inverse_gap.SquareCB,
+        COSTS,
+    ),
+    PolicyEntry(
+        "thompson",
+        "Lowest cost: Thompson sampling",
+        "A baseline that the apple-tasting paper cites. This form has no theorem.",
+        f"{_LOWEST_COST} It explores by acting on a plausible risk, drawn at random.",
+        _STABLE_MODEL,
+        optimistic.Thompson,
+        COSTS,
+    ),
+    PolicyEntry(
+        "greedy",
+        "Lowest cost: never explore",
+        "Greedy. A warning, not a recommendation.",
+        f"{_LOWEST_COST} It believes its first estimates, so it can send everyone home for ever "
+        "and never find out.",
+        f"Its first few patients were typical. {_PERFECT_TEST}",
+        optimistic.Greedy,
+        COSTS,
+    ),
+    PolicyEntry(
+        "logcbpside-paper",
+        "LogCBPSide as published",
+        "Algorithm 1 of the apple-tasting paper, with two small repairs.",
+        f"{_LOWEST_COST} Its margins are so wide that it tests everyone at clinical sizes.",
+        "A logistic model with no intercept is right, under which every risk lies between 27% and "
+        f"73%. {_PERFECT_TEST}",
+        published_bounds.PublishedLogCBPSide,
+        COSTS,
+    ),
+    PolicyEntry(
+        "logcb-paper",
+        "LogCB as published",
+        "Algorithm 2 of the apple-tasting paper, with its own exploration rate.",
+        f"{_LOWEST_COST} {_BY_COIN} {_PAPER_COIN}",
+        f"The risk model is right, and learns as fast as the theorem requires. {_PERFECT_TEST}",
+        inverse_gap.PublishedLogCB,
+        (*COSTS, MODEL),
+    ),
+    PolicyEntry(
+        "squarecb-paper",
+        "SquareCB as published",
+        "Algorithm 3 of the apple-tasting paper, with its own exploration rate.",
+        f"{_LOWEST_COST} {_BY_COIN} {_PAPER_COIN}",
+        f"The risk is exactly a straight line in the features. {_PERFECT_TEST}",
+        inverse_gap.PublishedSquareCB,
+        COSTS,
     ),
     PolicyEntry(
         "random",

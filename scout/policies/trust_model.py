@@ -4,99 +4,81 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from scout.arrays import Floats
-from scout.models.logistic import Scores
+from scout.arrays import Flags, Floats
+from scout.models.logistic import Fit, Scores
 from scout.models.rows import GrowingRows
-from scout.policies.base import Batch, Promise, Reason, Setup, first_true
+from scout.policies.base import Batch, Reason, Setup, first_true
+from scout.policies.limits import Limit, band, limits_in
 from scout.policies.modelled import ModelledPolicy
 
 # Patients with the same features must fall on the same side of τ, whatever the rounding.
 _TIE_MARGIN = 1e-9
 
 
-class TrustingScout(ModelledPolicy):
-    """Test exactly when |z| − √v ≤ τ, and let the model estimate the mistakes.
-
-    The limit is approximate. It fails, unnoticed, if the model is wrong or the population changes.
+class _Estimate:
+    """The model's own estimate of one kind of mistake, and the τ that keeps it in its limit.
 
     Each skipped patient adds a row of *exposure*: the chance q of a wrong guess, its variance
     q(1 − q), and the gradient of q in the coefficients. The bound needs only the rows' sum.
     """
 
-    def __init__(self, setup: Setup, alpha: float, delta: float) -> None:
-        super().__init__(setup)
-        self.promises = (Promise("all", alpha, is_proved=False),)
-        self._alpha, self._delta = alpha, delta
-        self._skipped = GrowingRows(setup.width)
-        self._skipped_signs = GrowingRows()
-        self._exposure = np.zeros(setup.width + 2)
-        self._tau = np.inf
-        self._bounds = np.zeros(1)
+    def __init__(self, limit: Limit, delta: float, fit: Fit) -> None:
+        self.limit, self._delta, self._fit = limit, delta, fit
+        self.tau = np.inf
+        self._skipped = GrowingRows(len(fit.theta))
+        self._signs = GrowingRows()
+        self._exposure = np.zeros(len(fit.theta) + 2)
 
-    def _plan(self) -> None:
-        fit, skipped, signs = self._model.fit, self._skipped.rows, self._skipped_signs.rows
+    def plan(self, fit: Fit, recent: Floats, ahead: float, allowance: float) -> None:
+        """Choose the lowest τ that should fit the allowance once `ahead` more patients have come."""
+        self._fit = fit
+        skipped, signs = self._skipped.rows, self._signs.rows
         wrong = _chance_wrong(fit.scores(skipped), signs)
         variance = wrong * (1 - wrong)
         self._exposure = np.array([wrong.sum(), variance.sum(), *(signs * variance) @ skipped])
 
-        recent = self._recent.rows
         scores = fit.scores(recent)
-        margin = np.abs(scores.log_odds) - np.sqrt(scores.variance)
+        margin = self.margin(scores)
         surest_first = np.argsort(-margin)
-        ahead = max(min(self.seen, (self._horizon - self.seen) / 2), self._block_length())
-        added = np.cumsum(_exposures(recent, scores)[surest_first], axis=0) * (ahead / len(recent))
-        affordable = first_true(self._bound(added) > self._alpha * (self.seen + ahead))
-        if affordable == 0:
-            self._tau = np.inf
-        elif affordable == len(recent):
-            self._tau = 0.0
-        else:
-            self._tau = max(float(margin[surest_first[affordable]]) + _TIE_MARGIN, 0.0)
+        added = np.cumsum(self._exposures(recent, scores)[surest_first], axis=0)
+        affordable = first_true(self._bound(added * (ahead / len(recent))) > allowance)
+        thresholds = np.append(margin[surest_first] + _TIE_MARGIN, 0.0)
+        self.tau = max(float(thresholds[affordable]), 0.0) if affordable else np.inf
+
+    def margin(self, scores: Scores) -> Floats:
+        return self.limit.signs(scores.score) * scores.log_odds - np.sqrt(scores.variance)
+
+    def propose(self, design: Floats, scores: Scores, allowance: Floats) -> tuple[Flags, int]:
+        """Test until one skip fits, then skip until one does not. Return the skips and that end."""
+        skipped = self.margin(scores) > self.tau
+        exposures = self._exposures(design, scores)
+        skipped[: first_true(skipped & (self._bound(exposures) <= allowance))] = False
+        self._added = np.cumsum(exposures * skipped[:, None], axis=0)
+        self._proposed = skipped, self.limit.signs(scores.score), self._bound(self._added)
+        return skipped, first_true(skipped & (self._proposed[2] > allowance))
+
+    def accept(self, design: Floats) -> Floats:
+        """Enter the proposal's first patients, and return the bound after each."""
+        skipped, signs, bounds = (values[: len(design)] for values in self._proposed)
+        anyone_skipped = np.cumsum(skipped) + len(self._skipped) > 0
+        self._exposure = self._exposure + self._added[len(design) - 1]
+        self._skipped.add(design[skipped])
+        self._signs.add(signs[skipped])
+        return np.where(anyone_skipped, bounds, 0.0)
+
+    def _exposures(self, design: Floats, scores: Scores) -> Floats:
+        signs = self.limit.signs(scores.score)
+        wrong = _chance_wrong(scores, signs)
+        variance = wrong * (1 - wrong)
+        return np.column_stack([wrong, variance, design * (signs * variance)[:, None]])
 
     def _bound(self, added: Floats) -> Floats:
         """The bound on mistakes, were each row of exposure added to those so far."""
         total = self._exposure + added
-        spread = total[:, 1] + self._model.fit.variance(total[:, 2:]) + 3
+        spread = total[:, 1] + self._fit.variance(total[:, 2:]) + 3
         margin = np.sqrt(2 * spread * np.log(np.sqrt(spread / 3) / (2 * self._delta) + 1))
         bound: Floats = total[:, 0] + margin
         return bound
-
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        scores = self._model.fit.scores(design)
-        if not self._is_warm:
-            return Batch.test_everyone(scores.score, Reason.WARM_UP)
-        width = np.sqrt(scores.variance)
-        outside = np.abs(scores.log_odds) - width > self._tau
-        exposures = _exposures(design, scores)
-        allowance = self._alpha * self._arrival_numbers(len(design))
-
-        # Test until one skip fits, then skip until one does not.
-        skipped = outside.copy()
-        skipped[: first_true(outside & (self._bound(exposures) <= allowance))] = False
-        added = np.cumsum(exposures * skipped[:, None], axis=0)
-        bounds = self._bound(added)
-        count = first_true(skipped & (bounds > allowance))
-        self._exposure = self._exposure + added[count - 1]
-        anyone_skipped = (np.cumsum(skipped) + len(self._skipped)) > 0
-        self._bounds = np.where(anyone_skipped, bounds, 0.0)[:count]
-
-        blocked = outside | np.isinf(self._tau)
-        reason = np.where(
-            skipped,
-            Reason.CONFIDENT,
-            np.where(blocked, Reason.BUDGET_SPENT, Reason.INSIDE_THE_BAND),
-        )
-        # The same rule, written for the score: a patient unlike those seen has a wider band.
-        own_tau = (self._tau + width) / np.sqrt(1 + np.pi / 8 * scores.variance)
-        return Batch.from_band(
-            scores.score[:count], own_tau[:count], ~skipped[:count], reason[:count]
-        )
-
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        super()._learn(design, batch, results)
-        self._skipped.add(design[~batch.tested])
-        self._skipped_signs.add(np.where(batch.guess, 1.0, -1.0)[~batch.tested])
-        return (self._bounds,)
 
 
 def _chance_wrong(scores: Scores, signs: Floats) -> Floats:
@@ -105,8 +87,52 @@ def _chance_wrong(scores: Scores, signs: Floats) -> Floats:
     return chance
 
 
-def _exposures(design: Floats, scores: Scores) -> Floats:
-    signs = np.where(scores.score > 0, 1.0, -1.0)
-    wrong = _chance_wrong(scores, signs)
-    variance = wrong * (1 - wrong)
-    return np.column_stack([wrong, variance, design * (signs * variance)[:, None]])
+class TrustingScout(ModelledPolicy):
+    """Test exactly when |z| − √v ≤ τ, and let the model estimate the mistakes.
+
+    The limit is approximate. It fails, unnoticed, if the model is wrong or the population changes.
+    """
+
+    def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
+        super().__init__(setup)
+        self.ledgers = limits_in(shares)
+        self._estimates = [
+            _Estimate(limit, delta / len(shares), self._model.fit) for limit in self.ledgers
+        ]
+        self._cases_at_refit = 0.0
+
+    def _plan(self) -> None:
+        self._cases_at_refit = self._confirmed_cases
+        ahead = max(min(self.seen, (self._horizon - self.seen) / 2), self._block_length())
+        for estimate in self._estimates:
+            allowance = float(estimate.limit.allowance(self.seen, self._cases_at_refit))
+            then = allowance * (self.seen + ahead) / self.seen
+            estimate.plan(self._model.fit, self._recent.rows, ahead, then)
+
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        scores = self._model.fit.scores(design)
+        if not self._is_warm:
+            return Batch.test_everyone(scores.score, Reason.WARM_UP)
+        t = self._arrival_numbers(len(design))
+        skipped, count = np.zeros(len(design), dtype=bool), len(design)
+        for estimate in self._estimates:
+            allowance = estimate.limit.allowance(t, self._cases_at_refit)
+            own, end = estimate.propose(design, scores, allowance)
+            skipped, count = skipped | own, min(count, end)
+
+        # The same rule, written for the score: a patient unlike those seen has a wider band.
+        score, variance = scores.score[:count], scores.variance[:count]
+        shrink = scores.shrinkage[:count]
+        taus = [(estimate.tau + np.sqrt(variance)) / shrink for estimate in self._estimates]
+        low, high = band(self.ledgers, taus)
+        inside = (low <= score) & (score <= high) & np.isfinite(np.minimum(-low, high))
+        reason = np.where(
+            skipped[:count],
+            Reason.CONFIDENT,
+            np.where(inside, Reason.INSIDE_THE_BAND, Reason.BUDGET_SPENT),
+        )
+        return Batch.from_band(score, (low, high), ~skipped[:count], reason)
+
+    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
+        super()._learn(design, batch, results)
+        return tuple(e.accept(design) if self._is_warm else 0.0 for e in self._estimates)

@@ -1,0 +1,56 @@
+"""`logcbpside`, `thompson` and `greedy`: three ways to treat the risk model's own uncertainty."""
+
+import numpy as np
+from scipy.special import expit, logit, ndtr, ndtri
+
+from scout.arrays import Floats
+from scout.policies.base import Batch, Reason, Setup
+from scout.policies.costs import Costs
+from scout.policies.modelled import ModelledPolicy
+from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
+
+
+class _CostPolicy(ModelledPolicy):
+    def __init__(self, setup: Setup, **costs: float) -> None:
+        super().__init__(setup)
+        self._flip = Costs.of(costs).flip_point
+
+
+class LogCBPSide(_CostPolicy):
+    """Test when the log-odds plus one standard error pass the flip point. No theorem covers this."""
+
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        scores = self._model.fit.scores(design)
+        if not self._is_warm:
+            return Batch.test_everyone(scores.score, Reason.WARM_UP)
+        least = logit(self._flip) - np.sqrt(scores.variance)
+        zone = np.minimum(expit(least / scores.shrinkage), self._flip), self._flip
+        probability = (scores.log_odds > least).astype(np.float64)
+        return refer_or_send_home(expit(scores.score), self._flip, probability, tosses, zone)
+
+
+class Thompson(_CostPolicy):
+    """Test when a draw from the fit's uncertainty passes the flip point."""
+
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        scores = self._model.fit.scores(design)
+        if not self._is_warm:
+            return Batch.test_everyone(scores.score, Reason.WARM_UP)
+        error, flip = np.sqrt(scores.variance), logit(self._flip)
+        low, high = (
+            expit((flip + error * ndtri(chance)) / scores.shrinkage)
+            for chance in (ZONE_CHANCE, 1 - ZONE_CHANCE)
+        )
+        probability = ndtr((scores.log_odds - flip) / error)
+        return refer_or_send_home(expit(scores.score), self._flip, probability, tosses, (low, high))
+
+
+class Greedy(_CostPolicy):
+    """Take the fit at face value from the start. Once it tests nobody, it never learns again."""
+
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        if self.seen == 0:  # something must be learnt before there is a fit to believe
+            return Batch.test_everyone(np.zeros(len(design)), Reason.WARM_UP)
+        risk = expit(design @ self._model.fit.theta)
+        probability = (risk > self._flip).astype(np.float64)
+        return refer_or_send_home(risk, self._flip, probability, tosses, (self._flip, self._flip))
