@@ -1,0 +1,41 @@
+"""Who needs the test? Screening policies that learn only from the patients they test.
+
+>>> import scout
+>>> run = scout.replay(scout.simulate("covid"), "scout", alpha=0.05)
+>>> wrong = run.decisions["prediction"] != run.decisions["truth"]
+>>> bool(run.decisions["tested"].mean() < 0.6), bool(wrong.mean() <= 0.05)
+(True, True)
+
+The names below, and those of `scout.cascade`, are the whole public interface.
+"""
+
+from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.reading.read import read_cohort
+from scout.cohorts.samples import load_sample
+from scout.cohorts.scenarios import simulate
+from scout.evaluation.comparison import compare
+from scout.evaluation.from_log import estimate_from_log, read_log
+from scout.evaluation.practice import Practice
+from scout.models.online import ProbabilityModel
+from scout.policies.live import Decision, make_policy
+from scout.replay import replay
+from scout.run import Run
+from scout.version import __version__
+
+__all__ = [
+    "Cohort",
+    "CohortError",
+    "Decision",
+    "Practice",
+    "ProbabilityModel",
+    "Run",
+    "__version__",
+    "compare",
+    "estimate_from_log",
+    "load_sample",
+    "make_policy",
+    "read_cohort",
+    "read_log",
+    "replay",
+    "simulate",
+]

@@ -42,9 +42,8 @@ def replay(
     checked = entry.checked(settings)
     encoding = entry.policy.encoding(cohort.features)
     design = encoding.table(cohort.features)
-    order = np.arange(len(cohort))
+    order = arrival_order(len(cohort), seed, shuffle)
     if shuffle:
-        order = stream(seed, "order").permutation(order)
         design = design[order]
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]
 
@@ -63,6 +62,10 @@ def replay(
     ledgers = [LedgerTrace(*pair) for pair in zip(player.ledgers, bounds, strict=True)]
     decisions = _decision_table(columns, order, outcome)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, player.refits)
+
+
+def arrival_order(patients: int, seed: int, shuffle: bool) -> Integers:
+    return stream(seed, "order").permutation(patients) if shuffle else np.arange(patients)
 
 
 def _play(

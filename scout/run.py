@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from scout.arrays import Floats
+from scout.cohorts.cohort import Cohort
 from scout.policies.base import Refit
 from scout.policies.limits import Limit
 
@@ -42,10 +43,16 @@ class Run:
     ledgers: list[LedgerTrace]
     refits: list[Refit]
 
-    def to_csv(self) -> str:
-        """The decisions as CSV text, with the format's version on every row."""
-        table = self.decisions.astype({"tested": "int8"}).assign(format_version=LOG_FORMAT_VERSION)
-        return table.to_csv(index=False, lineterminator="\n")
+    def log(self, cohort: Cohort | None = None) -> pd.DataFrame:
+        """The decisions as they are exported: with the format's version and, given the cohort,
+        each patient's line in the file and identifier.
+        """
+        log = self.decisions.astype({"tested": "int8"}).assign(format_version=LOG_FORMAT_VERSION)
+        if cohort is not None and not cohort.extra.empty:
+            for name in filter(None, (cohort.extra.columns[-1], cohort.identifier)):
+                values = cohort.column(name).iloc[log["row"]].reset_index(drop=True)
+                log.insert(0, f"{name} (in the file)" if name in log else name, values)
+        return log
 
     def __repr__(self) -> str:
         tests = int(self.decisions["tested"].sum())

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from scout.arrays import Floats
+from scout.words import quoted, quoted_list
 
 
 class CohortError(ValueError):
@@ -71,6 +73,14 @@ class Cohort:
                 "A cohort needs at least one patient, and an outcome of 0 or 1 for each. "
                 "Use read_cohort to convert other values."
             )
+
+    def column(self, name: str) -> "pd.Series[Any]":
+        """A column of `features` or of `extra`."""
+        for table in (self.features, self.extra):
+            if name in table:
+                return table[name]
+        known = quoted_list([*self.features.columns, *self.extra.columns], 30)
+        raise CohortError(f"There is no column {quoted(name)}. Choose from {known}.")
 
     def __len__(self) -> int:
         return len(self.outcome)

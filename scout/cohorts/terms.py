@@ -79,7 +79,7 @@ class CategoryTerms:
         self._slots = dict.fromkeys(counts, -1) | {level: i for i, level in enumerate(own)}
         if rare and common:
             self._slots |= dict.fromkeys(rare, len(self.terms))
-            self.terms.append(Term(name, f"{name}: rare values vs {baseline}", True))
+            self.terms.append(Term(name, f"{name}: rare values", True))
         self._gap_slot = -1
         if counts and column.isna().sum() >= FEWEST_PER_TERM:
             self._gap_slot = len(self.terms)

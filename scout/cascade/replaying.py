@@ -1,0 +1,83 @@
+"""Run the screening policies over a trace. A "test" is a call to the large model."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.bundled import SAMPLE_FOLDER
+from scout.cascade.trace import UNKNOWN, Trace, read_trace
+from scout.evaluation.parallel import Progress, run_jobs
+from scout.policies.costs import LOSS_NAMES
+from scout.policies.registry import POLICIES, entry_for
+from scout.replay import replay
+
+DEFAULT_POLICY = "logcbpside"
+# Escalate when the chance that the models disagree is above 1 in 3.
+DEFAULT_MISS_COST = 2.0
+SAMPLE_TRACES = {"boolq": "BoolQ", "arc-easy": "ARC-Easy", "openbookqa": "OpenBookQA"}
+SWEPT_COSTS = (0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30)
+
+
+def load_trace(name: str) -> Trace:
+    """Load a bundled trace: "boolq", "arc-easy" or "openbookqa"."""
+    if name not in SAMPLE_TRACES:
+        raise ValueError(f"There is no trace “{name}”. Choose from: {', '.join(SAMPLE_TRACES)}.")
+    return read_trace(SAMPLE_FOLDER / "traces" / f"{name.replace('-', '_')}.json")
+
+
+def cascade_settings(policy: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    if not entry_for(policy).minimises_cost:
+        names = ", ".join(name for name, entry in POLICIES.items() if entry.minimises_cost)
+        raise ValueError(f"A cascade needs an apple-tasting policy. Choose from: {names}.")
+    has_losses = any(name in given for name in LOSS_NAMES)
+    return dict(given) if has_losses else {"miss_cost": DEFAULT_MISS_COST, **given}
+
+
+def replay_trace(
+    trace: Trace,
+    policy: str = DEFAULT_POLICY,
+    *,
+    seed: int = 0,
+    shuffle: bool = False,
+    **settings: Any,
+) -> dict[str, Any]:
+    """Replay a trace, and return its shares. Accuracies are None if no right answer is known.
+
+    `random_accuracy` is what escalating the same share at random would be expected to give.
+    """
+    run = replay(
+        trace.cohort(), policy, seed=seed, shuffle=shuffle, **cascade_settings(policy, settings)
+    )
+    table, escalated = trace.table.iloc[run.decisions["row"]], run.decisions["tested"].to_numpy()
+    small, large, right = (table[name].to_numpy() for name in ("small", "large", "answer"))
+    final, share, known = np.where(escalated, large, small), float(escalated.mean()), right != UNKNOWN
+    expected = (1 - share) * (small == right) + share * (large == right)
+    scores = {
+        "accuracy": final == right,
+        "random_accuracy": expected,
+        "small_accuracy": small == right,
+        "large_accuracy": large == right,
+    }
+    return {
+        "questions": len(table),
+        "escalated": share,
+        "agreement": float((final == large).mean()),
+    } | {name: float(s[known].mean()) if known.any() else None for name, s in scores.items()}
+
+
+def sweep(
+    trace: Trace,
+    policies: Sequence[str],
+    repeats: int,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Replay over a range of costs, in several shuffles each."""
+    keys = [(p, cost, seed) for p in policies for cost in SWEPT_COSTS for seed in range(repeats)]
+    jobs = [partial(replay_trace, trace, p, seed=s, shuffle=True, miss_cost=c) for p, c, s in keys]
+    results = pd.DataFrame(run_jobs(jobs, executor, progress))
+    return pd.DataFrame(keys, columns=["policy", "miss_cost", "seed"]).join(results)

@@ -1,0 +1,149 @@
+"""Everything that the player draws, thinned to a bounded size and packed as bytes.
+
+The bytes are a header's length (4 bytes), the header as JSON, and float32 arrays that it names.
+"""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+
+from scout.arrays import Floats, Integers
+from scout.evaluation.assessment import Assessment
+from scout.evaluation.coefficients import encoding_of, target_coefficients
+from scout.evaluation.summary import LimitCheck
+from scout.evaluation.wording import MISTAKE_NAMES, denominator
+from scout.policies.base import REASON_WORDS
+
+MOST_FRAMES = 5000
+MOST_FITS = 100
+# Covariances grow with the square of this, so only the strongest terms can be chosen as axes.
+MOST_AXES = 30
+
+
+def pack(assessment: Assessment) -> bytes:
+    patients = len(assessment.calls)
+    stride = -(-patients // MOST_FRAMES)
+    frames = np.unique(np.append(np.arange(stride - 1, patients, stride), patients - 1))
+    arrays = _patients(assessment, frames) | _band(assessment, frames)
+    costs = assessment.costs
+    header: dict[str, Any] = {
+        "patients": patients,
+        "stride": stride,
+        "reasons": REASON_WORDS,
+        "best": assessment.best_name,
+        "flipPoint": costs.flip_point if costs else None,
+        "boundIsProved": assessment.entry.bound_is_proved,
+        "confidence": 1 - assessment.delta,
+        "hasOneTau": bool(assessment.run.decisions["tau"].notna().all())
+        and [limit.kind for limit in assessment.limits] == ["alpha"],
+        "bandVaries": bool((arrays["lower"] != arrays["ownLower"])[~np.isnan(arrays["lower"])].any()),
+        "bestBand": None,
+        "limits": [
+            _limit(assessment, check, frames, f"limit{number}", arrays)
+            for number, check in enumerate(assessment.checks)
+        ],
+        "model": _model(assessment, arrays),
+    }
+    if costs is None:
+        header["bestBand"] = assessment.oracle.decisions[["lower_edge", "upper_edge"]].iloc[0].tolist()
+    else:
+        arrays["cost"] = np.cumsum(assessment.calls.costs(costs))[frames]
+        arrays["bestCost"] = np.cumsum(assessment.best.costs(costs))[frames]
+    header["arrays"] = {name: values.size for name, values in arrays.items()}
+    text = json.dumps(header, allow_nan=False).encode()
+    text += b" " * (-len(text) % 4)
+    numbers = b"".join(values.astype("<f4").tobytes() for values in arrays.values())
+    return struct.pack("<I", len(text)) + text + numbers
+
+
+def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
+    """The patient at each frame, and exact totals up to them, including patients thinned away."""
+    calls, shown = assessment.calls, assessment.run.decisions.iloc[frames]
+    own = {
+        "risk": "risk",
+        "tested": "tested",
+        "calledIll": "prediction",
+        "ill": "truth",
+        "chance": "test_probability",
+        "ownLower": "lower_edge",
+        "ownUpper": "upper_edge",
+    }
+    totals = {
+        "tests": calls.tested,
+        "bestTests": assessment.best.tested,
+        "sentHome": calls.sent_home,
+        "treated": calls.treated_untested,
+        "missed": calls.missed,
+        "falseAlarms": calls.false_alarms,
+        "cases": calls.ill,
+    }
+    return (
+        {"patient": frames + 1.0, "reason": shown["reason"].cat.codes.to_numpy(np.float64)}
+        | {name: shown[column].to_numpy(np.float64) for name, column in own.items()}
+        | {name: np.cumsum(flags, dtype=np.float64)[frames] for name, flags in totals.items()}
+    )
+
+
+def _band(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
+    """Between refits: a typical patient's band, and the mean chance of a test outside it."""
+    decisions = assessment.run.decisions
+    starts = np.array([refit.patients_seen for refit in assessment.run.refits])
+    block = np.searchsorted(starts, frames, side="right") - 1
+    band = {}
+    for name in ("lower", "upper"):
+        pieces = np.split(decisions[f"{name}_edge"].to_numpy(), starts[1:])
+        band[name] = np.array([np.median(piece[:201]) for piece in pieces])[block]
+    chance, risk = decisions["test_probability"].to_numpy(), decisions["risk"].to_numpy()
+    outside = (risk < decisions["lower_edge"].to_numpy()) | (risk > decisions["upper_edge"].to_numpy())
+    count = np.add.reduceat(outside.astype(np.float64), starts)
+    spot = np.add.reduceat(chance * outside, starts) / np.where(count > 0, count, np.nan)
+    return band | {"spotChance": spot[block]}
+
+
+def _limit(
+    assessment: Assessment, check: LimitCheck, frames: Integers, key: str, arrays: dict[str, Floats]
+) -> dict[str, Any]:
+    starts = np.concatenate([[0], frames[:-1] + 1])
+    arrays[f"{key}Rate"] = check.rates[frames]
+    # Taken over every patient since the last frame, so that thinning cannot hide a breach.
+    arrays[f"{key}Peak"] = np.maximum.reduceat(check.rates, starts)
+    arrays[f"{key}Breach"] = np.logical_or.reduceat(check.above, starts).astype(np.float64)
+    arrays[f"{key}Above"] = check.above[frames].astype(np.float64)
+    for ledger in assessment.run.ledgers:
+        if ledger.limit == check.limit:
+            arrays[f"{key}Bound"] = check.as_rate(ledger.bound, assessment.calls)[frames]
+    return {
+        "key": key,
+        "name": MISTAKE_NAMES[check.limit.kind],
+        "of": denominator(check.limit),
+        "share": check.limit.share,
+        "firstBreach": int(check.above.argmax()) + 1 if check.above_at_some_point else None,
+    }
+
+
+def _model(assessment: Assessment, arrays: dict[str, Floats]) -> dict[str, Any] | None:
+    fits = [(r.patients_seen, r.ellipsoid) for r in assessment.run.refits if r.ellipsoid]
+    if not fits:
+        return None
+    fits = [fits[i] for i in np.unique(np.linspace(0, len(fits) - 1, MOST_FITS).round().astype(int))]
+    encoding = encoding_of(assessment)
+    labels, steps = encoding.contrasts()
+    target_name, target = target_coefficients(assessment, encoding)
+    strength = np.abs(target)
+    strength[: int(encoding.has_intercept)] = -1
+    axes = np.argsort(-strength, kind="stable")[:MOST_AXES]
+    scale = np.outer(steps, steps)
+    arrays["fitSeen"] = np.array([seen for seen, _ in fits], dtype=np.float64)
+    arrays["fitCentre"] = np.array([fit.theta * steps for _, fit in fits])
+    arrays["fitError"] = np.array([np.sqrt(np.diag(fit.covariance)) * steps for _, fit in fits])
+    arrays["fitCovariance"] = np.array([(f.covariance * scale)[np.ix_(axes, axes)] for _, f in fits])
+    arrays["fitRadius"] = np.array([[f.radius(k, assessment.delta) for k in (1, 2, 3)] for _, f in fits])
+    return {
+        "labels": labels,
+        "axes": axes.tolist(),
+        "target": (target * steps).tolist(),
+        "targetName": target_name,
+        "isPublished": fits[0][1].fixed_radius is not None,
+    }

@@ -1,0 +1,111 @@
+"""Flags that several subcommands share."""
+
+import argparse
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.origin import BUILT_IN, Origin, built_in
+from scout.cohorts.reading.choices import EVERY_COLUMN
+from scout.cohorts.reading.dates import DATE_ORDERS
+from scout.cohorts.reading.read import read_cohort
+from scout.cohorts.reading.sources import read_bytes
+from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
+from scout.evaluation.assessment import Assessment
+from scout.policies.registry import POLICIES, SETTINGS
+from scout.replay import replay
+from scout.settings import Choice, Setting
+
+_SCENARIO_SETTINGS = (SIZE, PREVALENCE, SIGNAL, DIMENSIONS)
+_COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
+_VALUES: dict[str, Any] = {"action": "append", "metavar": "VALUE"}
+_READING: dict[str, tuple[str, dict[str, Any]]] = {
+    "outcome": ("the column with the test's result", {"metavar": "COLUMN"}),
+    "positive": ("a result that means ill; repeat the flag for several", _VALUES),
+    "negative": ("a result that means well; with --positive, any other is left out", _VALUES),
+    "cutoff": ("for a measured outcome: ill at this value or more", {"type": float}),
+    "ill_below": ("ill below the cut-off instead", {"action": "store_true"}),
+    "features": ("use exactly these columns", _COLUMNS),
+    "include": ("also use columns that would be left out", _COLUMNS),
+    "exclude": ("leave these columns out", _COLUMNS),
+    "categorical": ("read these columns as categories", _COLUMNS),
+    "numeric": ("read these columns as numbers", _COLUMNS),
+    "missing": ("a code for a missing value: 999, or Age=999 for one column", _VALUES),
+    "identifier": ("the column that tells patients apart", {"metavar": "COLUMN"}),
+    "first_row_only": ("keep only each patient's first row", {"action": "store_true"}),
+    "order_by": ("the date or number that sets the arrival order", {"metavar": "COLUMN"}),
+    "date_order": ("how to read 01/02/2024", {"choices": DATE_ORDERS}),
+    "decimal": ("the decimal mark: . or ,", {"metavar": "MARK"}),
+    "sheet": ("the workbook's sheet", {}),
+    "separator": ("what separates the columns: a character, or tab", {}),
+    "encoding": ("the text encoding, such as cp1250", {}),
+}
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_settings(
+    parser: argparse.ArgumentParser, title: str, settings: Iterable[Setting | Choice]
+) -> None:
+    group = parser.add_argument_group(title)
+    for setting in settings:
+        about = setting.help.replace("%", "%%")
+        if isinstance(setting, Choice):
+            group.add_argument(_flag(setting.name), choices=setting.options, help=about)
+        else:
+            kind = "FRACTION" if setting.is_share else "NUMBER"
+            group.add_argument(_flag(setting.name), type=float, metavar=kind, help=about)
+
+
+def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    values = {name: getattr(arguments, name) for name in names}
+    return {name: v for name, v in values.items() if v is not None and v is not False}
+
+
+def add_cohort(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a table with a row per patient")
+    parser.add_argument("--sample", metavar="NAME", help=f"in place of FILE: {', '.join(BUILT_IN)}")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the coin and any shuffle")
+    reading = parser.add_argument_group("reading a file")
+    for name, (about, how) in _READING.items():
+        reading.add_argument(_flag(name), help=about, **how)
+    add_settings(parser, "simulated samples", _SCENARIO_SETTINGS)
+    add_settings(parser, "policy settings", SETTINGS.values())
+
+
+def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
+    reading = given(arguments, _READING)
+    simulating = given(arguments, (setting.name for setting in _SCENARIO_SETTINGS))
+    if (arguments.file is None) == (arguments.sample is None):
+        raise ValueError("Give either a file, or --sample with a name such as covid.")
+    if misplaced := reading if arguments.sample is not None else simulating:
+        owner = "a file" if arguments.sample else "a simulated sample"
+        raise ValueError(f"{_flag(next(iter(misplaced)))} only applies to {owner}. Leave it out.")
+    if arguments.sample is not None:
+        return built_in(arguments.sample, arguments.seed, simulating)
+    if "outcome" not in reading:
+        raise ValueError("Say which column holds the test's result, with --outcome COLUMN.")
+    if "missing" in reading:
+        codes: dict[str, list[str]] = {}
+        for declared in reading["missing"]:
+            column, _, code = declared.rpartition("=")
+            codes.setdefault(column or EVERY_COLUMN, []).append(code)
+        reading["missing"] = codes
+    data = read_bytes(arguments.file)
+    return read_cohort(data, **reading), Origin.of_file(Path(arguments.file).name, data, reading)
+
+
+def add_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--policy", default="scout", metavar="NAME", help=", ".join(POLICIES))
+    parser.add_argument("--shuffle", action="store_true", help="use a random arrival order")
+    add_cohort(parser)
+
+
+def assess(arguments: argparse.Namespace) -> tuple[Assessment, Origin]:
+    cohort, origin = load_cohort(arguments)
+    settings = given(arguments, SETTINGS)
+    run = replay(cohort, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings)
+    return Assessment.of(cohort, run), origin

@@ -1,0 +1,65 @@
+"""Record or replay a cascade from a small language model to a large one."""
+
+import argparse
+
+from scout.cascade.questions import read_questions
+from scout.cascade.recording import record_trace
+from scout.cascade.replaying import DEFAULT_POLICY, SAMPLE_TRACES, load_trace, replay_trace
+from scout.cascade.trace import read_trace
+from scout.cli import output
+from scout.cli.arguments import add_settings, given
+from scout.policies.options import COSTS, MODEL
+from scout.words import percent
+
+_SETTINGS = (*COSTS, MODEL)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("trace", nargs="?", metavar="TRACE.json", help="a trace to replay")
+    source.add_argument("--sample", choices=SAMPLE_TRACES, help="a bundled trace to replay")
+    source.add_argument("--record", metavar="QUESTIONS.jsonl", help="record a trace of these")
+    parser.add_argument("--policy", default=DEFAULT_POLICY, help="an apple-tasting policy")
+    parser.add_argument("--seed", type=int, default=0, help="seeds the coin and any shuffle")
+    parser.add_argument("--shuffle", action="store_true", help="use a random order")
+    output.add_json(parser)
+    recording = parser.add_argument_group("recording")
+    recording.add_argument("--out", metavar="TRACE.json", help="where to save it; rerun to resume")
+    recording.add_argument("--small", default="google/flan-t5-small", metavar="MODEL")
+    recording.add_argument("--large", default="google/flan-t5-base", metavar="MODEL")
+    recording.add_argument("--first", type=int, metavar="N", help="only the first N questions")
+    add_settings(parser, "costs: a test is a call to the large model", _SETTINGS)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    if bool(arguments.record) != bool(arguments.out):
+        raise ValueError("--record and --out go together: the questions, and the trace to save.")
+    if arguments.first is not None and (arguments.first < 1 or not arguments.record):
+        raise ValueError("--first takes a number of questions, and only applies with --record.")
+    if arguments.record:
+        output.check_destination(arguments.out, None)
+        questions = read_questions(arguments.record)[: arguments.first]
+        models = {"small": arguments.small, "large": arguments.large}
+        with output.progress_bar("questions") as progress:
+            trace = record_trace(questions, arguments.out, **models, progress=progress)
+    else:
+        trace = load_trace(arguments.sample) if arguments.sample else read_trace(arguments.trace)
+    settings = given(arguments, (setting.name for setting in _SETTINGS))
+    result = replay_trace(
+        trace, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings
+    )
+    if arguments.json:
+        output.print_json(result)
+        return
+    output.paragraphs(
+        f"{percent(result['escalated'])} of {result['questions']:,} questions went to the large "
+        f"model. The final answer was the large model's for {percent(result['agreement'], 1)}."
+    )
+    if result["accuracy"] is not None:
+        own, random, small, large = (
+            percent(result[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")
+        )
+        output.paragraphs(
+            f"Accuracy was {own}. Escalating as many at random would be expected to give {random}. "
+            f"The small model alone gives {small}, and the large one {large}."
+        )

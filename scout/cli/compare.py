@@ -1,0 +1,60 @@
+"""Compare policies on the same patients, over many shuffles."""
+
+import argparse
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
+from multiprocessing import get_context
+from pathlib import Path
+
+from scout.cli import output
+from scout.cli.arguments import add_cohort, given, load_cohort
+from scout.evaluation.comparison import DEFAULT_POLICIES, compare
+from scout.evaluation.comparison_words import explanation, readable_table, reading
+from scout.evaluation.practice import Practice
+from scout.policies.registry import POLICIES, SETTINGS
+from scout.spreadsheet import to_csv_bytes
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--policies", nargs="+", default=DEFAULT_POLICIES, metavar="NAME", help=", ".join(POLICIES))
+    add("--repeats", type=int, default=20, help="how many shuffles (default: 20)")
+    add("--real-order", action="store_true", help="also run the file's own order")
+    add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
+    add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
+    add("--workers", type=int, help="how many processes (default: one per core)")
+    add("--out", metavar="OUT.csv", help="save the table")
+    output.add_json(parser)
+    add_cohort(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    output.check_destination(arguments.out, arguments.file)
+    if arguments.practice_cutoff is not None and not arguments.practice:
+        raise ValueError("Name the score that the cut-off belongs to, with --practice COLUMN.")
+    workers = arguments.workers
+    if workers is not None and workers < 1:
+        raise ValueError("--workers must be 1 or more.")
+    cohort, origin = load_cohort(arguments)
+    pool = ProcessPoolExecutor(workers, get_context("spawn")) if workers else nullcontext()
+    with pool as executor, output.progress_bar("repeats") as progress:
+        comparison = compare(
+            cohort,
+            [name for names in arguments.policies for name in names.split(",")],
+            repeats=arguments.repeats,
+            seed=arguments.seed,
+            real_order=arguments.real_order or origin.has_real_order,
+            practice=arguments.practice and Practice(arguments.practice, arguments.practice_cutoff),
+            executor=executor,
+            progress=progress,
+            **given(arguments, SETTINGS),
+        )
+    if arguments.out:
+        Path(arguments.out).write_bytes(to_csv_bytes(comparison.table))
+    if arguments.json:
+        table = output.records(comparison.table)
+        output.print_json({"patients": len(cohort), "policies": table, "notes": cohort.notes})
+        return
+    print(readable_table(comparison).to_string(index=False), end="\n\n")
+    output.paragraphs(" ".join(reading(comparison)), explanation(comparison))
+    output.print_notes(cohort.notes)

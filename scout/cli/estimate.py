@@ -1,0 +1,29 @@
+"""Estimate missed cases and cost from an exported log, without the outcomes of the untested."""
+
+import argparse
+
+from scout.cli import output
+from scout.cli.arguments import add_settings, given
+from scout.evaluation.from_log import THRESHOLD, estimate_from_log, read_log
+from scout.policies.options import COSTS
+
+_SETTINGS = (THRESHOLD, *COSTS)
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("log", metavar="LOG.csv", help="from `scout run --decisions` or the page")
+    output.add_json(parser)
+    add_settings(parser, "settings", _SETTINGS)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    log = read_log(arguments.log)
+    estimates = estimate_from_log(log, **given(arguments, (s.name for s in _SETTINGS)))
+    if arguments.json:
+        output.print_json({"patients": len(log), "estimates": output.records(estimates)})
+        return
+    print(estimates.round(1).to_string(index=False), end="\n\n")
+    output.paragraphs(
+        "Low and high are approximate 95% intervals. Cost is in needless tests, and a missed case "
+        "counts as 10 of them unless you set the costs."
+    )

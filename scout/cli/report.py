@@ -1,0 +1,26 @@
+"""Write a run up as one HTML file."""
+
+import argparse
+from pathlib import Path
+
+from scout.cli import output
+from scout.cli.arguments import add_run, assess
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, metavar="REPORT.html", help="where to save it")
+    parser.add_argument(
+        "--subgroup", action="append", metavar="COLUMN", help="break the results down by this"
+    )
+    add_run(parser)
+
+
+def main(arguments: argparse.Namespace) -> None:
+    from scout.report.build import build_report  # plotly is slow to import
+
+    output.check_destination(arguments.out, arguments.file)
+    assessment, origin = assess(arguments)
+    with output.progress_bar("runs") as progress:
+        report = build_report(assessment, origin, arguments.subgroup, progress)
+    Path(arguments.out).write_text(report, encoding="utf-8")
+    print(f"Saved {arguments.out}. It opens in any browser, offline.")

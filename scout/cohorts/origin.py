@@ -1,0 +1,72 @@
+"""Where a cohort came from, in enough detail to get the same one again."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.samples import SAMPLES, load_sample
+from scout.cohorts.scenarios import SCENARIOS, simulate
+
+BUILT_IN = SCENARIOS | SAMPLES
+
+
+@dataclass(frozen=True)
+class Origin:
+    title: str
+    description: str
+    # What selects this cohort on the command line.
+    arguments: tuple[str, ...]
+    sha256: str | None = None
+    has_real_order: bool = False
+
+    @classmethod
+    def of_file(cls, name: str, data: bytes, options: Mapping[str, Any]) -> "Origin":
+        path = f"./{name}" if name.startswith("-") else name
+        return cls(
+            name,
+            "A file of your own.",
+            (path, *as_flags(options)),
+            hashlib.sha256(data).hexdigest(),
+            has_real_order=bool(options.get("order_by")),
+        )
+
+
+def built_in(name: str, seed: int, settings: Mapping[str, float]) -> tuple[Cohort, Origin]:
+    """A real sample, or a simulated scenario with these settings."""
+    if name not in BUILT_IN:
+        raise ValueError(f"There is no sample “{name}”. Choose from: {', '.join(BUILT_IN)}.")
+    source, arguments = BUILT_IN[name], as_flags({"sample": name, **settings})
+    if name in SCENARIOS:
+        cohort, digest = simulate(name, seed=seed, **settings), None
+        description = f"Simulated. {source.description}"
+    elif settings:
+        raise ValueError(f"{name} is a real cohort, so its {next(iter(settings))} cannot be set.")
+    else:
+        sample = SAMPLES[name]
+        cohort, digest = load_sample(name), hashlib.sha256(sample.path.read_bytes()).hexdigest()
+        description = (
+            f"Real patients. {sample.description} Source: {sample.citation} "
+            f"Licence: {sample.licence}."
+        )
+    return cohort, Origin(source.label, description, arguments, digest, source.has_real_order)
+
+
+def as_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
+    """Keyword arguments as the flags of the same name.
+
+    >>> as_flags({"max_missed": 0.1, "shuffle": True, "missing": {"Age": ["-9"]}, "sheet": None})
+    ('--max-missed', '0.1', '--shuffle', '--missing', 'Age=-9')
+    """
+    flags: list[str] = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        if isinstance(given, Mapping):
+            given = [f"{key}={v}" if key else v for key, values in given.items() for v in values]
+        if given is True:
+            flags.append(flag)
+        elif given is not None and given is not False:
+            for value in map(str, given if isinstance(given, list | tuple) else [given]):
+                flags += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
+    return tuple(flags)

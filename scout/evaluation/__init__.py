@@ -1,0 +1,1 @@
+"""Measures of a run, of repeated runs, and of a cohort."""

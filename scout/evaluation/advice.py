@@ -1,0 +1,85 @@
+"""Warnings about the question being asked, before anyone reads too much into the answer."""
+
+import math
+
+from scout.cohorts.cohort import Cohort
+from scout.evaluation.assessment import Assessment
+from scout.evaluation.cross_validation import cross_validated_rule
+from scout.evaluation.proportions import Proportion
+from scout.policies.limits import Limit, Mistake
+from scout.words import count_of, exact_percent, percent, roughly
+
+
+def needed_to_halve(limit: Limit, delta: float) -> float:
+    """How many cases (or patients) it takes before spot checks can fall to about half.
+
+    A test probability of ½ needs a rate below log 2, and the gate needs log(1/δ) ≤ rate·A_t.
+    """
+    return math.log(1 / delta) / (math.log(2) * limit.share)
+
+
+def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | None:
+    """Why this cohort cannot save many tests under these limits, and how large it would have to be."""
+    patients, cases = len(cohort), int(cohort.outcome.sum())
+    for limit in limits:
+        needed = needed_to_halve(limit, delta / len(limits))
+        share = exact_percent(limit.share)
+        if limit.kind is Mistake.MISSED and cases < needed:
+            return (
+                f"This cohort has too few cases to prove a limit of {share} on missed cases. It "
+                f"has {cases:,}, and it takes about {roughly(needed)} before even the safest "
+                "patients can skip half of their tests"
+                + (f": some {roughly(needed * patients / cases)} patients like these." if cases else ".")
+            )
+        if limit.kind is not Mistake.MISSED and patients < needed:
+            return (
+                f"This cohort has too few patients to prove a limit of {share}. It has "
+                f"{patients:,}, and it takes about {roughly(needed)} before even the clearest "
+                "patients can skip half of their tests."
+            )
+    fewer, warm_up = min(cases, patients - cases), 3 + cohort.features.shape[1] / 2
+    if limits and fewer < 2 * warm_up:
+        kind = "ill" if fewer == cases else "well"
+        return (
+            f"With only {count_of(fewer, f'{kind} patient')}, much of this cohort is spent learning "
+            f"what they look like. It takes about {math.ceil(warm_up)} before any test is skipped, "
+            "and several times that to save many."
+        )
+    return None
+
+
+def fixed_rule_estimate(cohort: Cohort, limits: tuple[Limit, ...]) -> str:
+    calls = cross_validated_rule(cohort, limits)
+    missed = Proportion(int(calls.missed.sum()), int(calls.ill.sum()))
+    alarms = int(calls.false_alarms.sum())
+    return (
+        "An estimate, with no guarantee: under cross-validation, the best fixed rule saves "
+        f"{percent(1 - calls.tested.mean())} of tests and misses {missed.count:,} of "
+        f"{count_of(missed.total, 'case')}, which is {missed.with_interval()} with its 95% interval"
+        + (f". It also raises {count_of(alarms, 'false alarm')}." if alarms else ".")
+    )
+
+
+def shortfall(assessment: Assessment) -> list[str]:
+    """When the cohort is too small for a policy's limit: the reason, then an estimate instead."""
+    if not assessment.entry.takes("delta"):
+        return []
+    cohort, limits = assessment.cohort, assessment.limits
+    reason = too_few(cohort, limits, assessment.delta)
+    if reason is None:
+        return []
+    if min(cohort.outcome.sum(), (1 - cohort.outcome).sum()) < 5:
+        return [reason]
+    return [reason, fixed_rule_estimate(cohort, limits)]
+
+
+def empty_promise(assessment: Assessment) -> str | None:
+    prevalence = float(assessment.calls.ill.mean())
+    for limit in assessment.limits:
+        if limit.kind is Mistake.ANY and prevalence <= limit.share:
+            return (
+                f"Only {percent(prevalence, 1)} of these patients are ill, so sending everyone home "
+                f"would already meet a limit of {exact_percent(limit.share)} on wrong calls, and "
+                "miss every case. Limit missed cases instead."
+            )
+    return None

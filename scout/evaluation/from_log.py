@@ -1,0 +1,117 @@
+"""Judge a policy as a clinic would have to: from its log, without the outcomes of the untested."""
+
+import os
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Floats
+from scout.evaluation.assessment import yardsticks
+from scout.policies.options import COSTS
+from scout.run import LOG_FORMAT_VERSION
+from scout.settings import Setting, checked_settings
+from scout.words import count_of, listed
+
+THRESHOLD = Setting(
+    "threshold",
+    None,
+    "Another rule: test above this risk",
+    "A fixed rule that tests everyone above this risk, and sends the rest home.",
+    0.0,
+    1.0,
+    is_share=True,
+)
+_NEEDED = ["tested", "test_probability", "risk", "observed", "guess"]
+_Z = 1.959964
+
+
+def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
+    """Read decisions that were exported as CSV."""
+    try:
+        log = pd.read_csv(source, float_precision="round_trip")
+    except ValueError:
+        raise ValueError("This is not a CSV file. Use the decisions as SCOUT exported them.") from None
+    if "format_version" not in log:
+        raise ValueError(
+            "This is not a decision log: it has no format_version column. Use the decisions as "
+            "SCOUT exported them, with commas between the columns."
+        )
+    if not log["format_version"].eq(LOG_FORMAT_VERSION).all():
+        raise ValueError("This log is in a later format, or was edited. Update SCOUT to read it.")
+    return log
+
+
+def estimate_from_log(
+    log: pd.DataFrame, *, threshold: float | None = None, **costs: float
+) -> pd.DataFrame:
+    """Estimate the missed cases and the cost, with 95% intervals, from the tested patients alone.
+
+    Each unseen outcome y is replaced by m + tested·(y − m)/p, which is unbiased. m is 0 for inverse
+    weighting, and the logged risk for the doubly robust form. The intervals are approximate, and
+    cover the luck of the coin on these patients. The `truth` column is never read.
+
+    Args:
+        log: `run.decisions`, or an exported log from `read_log`.
+        threshold: Also judge the rule that tests above this logged risk and sends the rest home.
+            Choose it before looking at the log.
+        costs: `miss_cost`, or the three losses. Cost is in needless tests.
+    """
+    _, prices = yardsticks(checked_settings("An estimate", COSTS, costs))
+    tested, chance, risk, outcome, guess = _columns(log)
+    never, always = np.zeros(len(log), dtype=bool), np.ones(len(log), dtype=bool)
+    # Whom each rule refers, if the logged policy tested them and if it did not.
+    rules = {"logged policy": (always, guess == 1)}
+    if threshold is not None:
+        if np.isnan(risk).any():
+            raise ValueError("The log lacks a risk for some patients, so no threshold can be judged.")
+        above = risk > THRESHOLD.checked(threshold)
+        rules["fixed threshold"] = (above, above)
+    risk = np.nan_to_num(risk)
+
+    rows = []
+    for rule, (if_tested, if_not) in rules.items():
+        missed = ((~if_tested) * outcome, 0.0 * chance, (~if_not) * 1.0)
+        if_well, if_ill = (prices.of_patients(if_not, ill) for ill in (never, always))
+        cost = (prices.of_patients(if_tested, outcome), if_well, if_ill - if_well)
+        for measure, (known, base, slope) in (("missed", missed), ("cost", cost)):
+            certain = float(np.where(tested == 1, known, base).sum())
+            for method, model in (("inverse weighting", 0 * risk), ("doubly robust", risk)):
+                estimate, low, high = certain + _unseen(slope, tested, chance, outcome, model, risk)
+                rows.append((rule, measure, method, estimate, max(low, 0.0), max(high, 0.0)))
+    return pd.DataFrame(rows, columns=["rule", "measure", "method", "estimate", "low", "high"])
+
+
+def _unseen(
+    slope: Floats, tested: Floats, chance: Floats, outcome: Floats, model: Floats, risk: Floats
+) -> Floats:
+    """Σ slope·y over the untested, with the ends of its interval."""
+    odds = (1 - chance) / chance
+    residual = tested * (outcome - model)
+    estimate = slope @ ((1 - tested) * model + odds * residual)
+    variance = (slope * residual) ** 2 @ (odds / chance)
+    # A run that caught few cases also shows too small a variance. As in Wilson's interval, let the
+    # variance grow with the total being tried, by what one more unseen case would add to it.
+    weight = slope**2 * np.maximum(risk, 0.01) * odds
+    shift = _Z**2 / 2 * (weight @ (slope / chance)) / weight.sum() if weight.any() else 0.0
+    reach = np.sqrt(_Z**2 * variance + shift**2)
+    return np.array([estimate, estimate + shift - reach, estimate + shift + reach])
+
+
+def _columns(log: pd.DataFrame) -> tuple[Floats, ...]:
+    if absent := [name for name in _NEEDED if name not in log]:
+        raise ValueError(f"The log lacks {listed(absent)}. Use the decisions as SCOUT exported them.")
+    numbers = log[_NEEDED].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=np.float64)
+    tested, chance, risk, observed, guess = numbers.T
+    sound = np.isin(tested, (0, 1)) & np.isin(guess, (0, 1)) & (chance >= 0) & (chance <= 1)
+    sound &= ((tested == 0) | np.isin(observed, (0, 1))) & ~(risk < 0) & ~(risk > 1)
+    if not len(log) or not sound.all():
+        where = f"Row {int(sound.argmin()) + 1} of the log has" if len(log) else "The log has"
+        raise ValueError(f"{where} a missing or impossible value. Export the decisions again.")
+    if hopeless := int((chance < 1e-12).sum()):
+        raise ValueError(
+            f"{count_of(hopeless, 'patient')} had no chance of a test, so the log says nothing "
+            "about people like them, and no honest estimate exists. Use a policy that leaves every "
+            "patient some chance, such as SCOUT with spot checks."
+        )
+    return tested, chance, risk, np.where(tested == 1, observed, 0.0), guess

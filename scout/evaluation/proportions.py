@@ -1,0 +1,32 @@
+"""A count out of a total, with its interval."""
+
+import math
+from dataclasses import dataclass
+
+from scout.words import percent
+
+
+@dataclass(frozen=True)
+class Proportion:
+    count: int
+    total: int
+
+    @property
+    def share(self) -> float:
+        return self.count / self.total if self.total else math.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The Wilson 95% interval."""
+        if not self.total:
+            return math.nan, math.nan
+        from statsmodels.stats.proportion import proportion_confint  # slow to import
+
+        low, high = proportion_confint(self.count, self.total, method="wilson")
+        return float(low) if self.count else 0.0, 1.0 if self.count == self.total else float(high)
+
+    def with_interval(self, decimals: int = 1) -> str:
+        if not self.total:
+            return "nobody to count"
+        low, high = (percent(end, decimals) for end in self.interval)
+        return f"{percent(self.share, decimals)} ({low} to {high})"

@@ -1,0 +1,126 @@
+"""Count what happened in a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Flags, Floats
+from scout.policies.costs import Costs
+from scout.policies.limits import Limit, Mistake
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """The bare facts about each patient, in arrival order."""
+
+    tested: Flags
+    called_ill: Flags
+    ill: Flags
+
+    @classmethod
+    def of(cls, decisions: pd.DataFrame) -> "Calls":
+        return cls(*(decisions[name].to_numpy(bool) for name in ("tested", "prediction", "truth")))
+
+    @classmethod
+    def sending_the_rest_home(cls, tested: Flags, ill: Flags) -> "Calls":
+        return cls(tested, tested & ill, ill)
+
+    def among(self, patients: Flags) -> "Calls":
+        return Calls(self.tested[patients], self.called_ill[patients], self.ill[patients])
+
+    def __len__(self) -> int:
+        return len(self.ill)
+
+    @property
+    def missed(self) -> Flags:
+        return self.ill & ~self.called_ill
+
+    @property
+    def false_alarms(self) -> Flags:
+        return self.called_ill & ~self.ill
+
+    @property
+    def sent_home(self) -> Flags:
+        return ~self.tested & ~self.called_ill
+
+    @property
+    def treated_untested(self) -> Flags:
+        return ~self.tested & self.called_ill
+
+    def costs(self, costs: Costs) -> Floats:
+        """In needless tests. A positive call without a test is priced as a referral for one."""
+        return costs.of_patients(self.tested | self.called_ill, self.ill)
+
+    def counts(self) -> dict[str, int]:
+        return {
+            "patients": len(self),
+            "cases": int(self.ill.sum()),
+            "tests": int(self.tested.sum()),
+            "missed": int(self.missed.sum()),
+            "false_alarms": int(self.false_alarms.sum()),
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class LimitCheck:
+    """How one kind of mistake ran against its limit."""
+
+    limit: Limit
+    mistakes: Floats
+    # The rate's denominator after each patient: cases so far, or patients so far.
+    totals: Floats
+
+    @classmethod
+    def of(cls, calls: Calls, limit: Limit) -> "LimitCheck":
+        mistakes = np.cumsum(limit.counts(calls.called_ill, calls.ill), dtype=np.float64)
+        return cls(limit, mistakes, np.cumsum(limit.counts_towards_total(calls.ill), dtype=float))
+
+    @property
+    def rates(self) -> Floats:
+        return self.mistakes / np.maximum(self.totals, 1)
+
+    def as_rate(self, bound: Floats, calls: Calls) -> Floats:
+        """A bound on the mistakes as a bound on their rate, using only what a clinic would know."""
+        if self.limit.kind is not Mistake.MISSED:
+            return bound / self.totals
+        return bound / np.maximum(bound + np.cumsum(calls.tested & calls.ill), 1e-12)
+
+    @property
+    def above(self) -> Flags:
+        return self.mistakes > self.limit.share * self.totals + 1e-9
+
+    @property
+    def above_at_some_point(self) -> bool:
+        return bool(self.above.any())
+
+    @property
+    def above_at_the_end(self) -> bool:
+        return bool(self.above[-1])
+
+
+def summarise(decisions: pd.DataFrame, limits: tuple[Limit, ...], costs: Costs | None) -> dict[str, Any]:
+    """A run's figures, ready for JSON."""
+    calls = Calls.of(decisions)
+    counts = calls.counts()
+    summary: dict[str, Any] = counts | {
+        "tests_saved": counts["patients"] - counts["tests"],
+        "error_rate": (counts["missed"] + counts["false_alarms"]) / counts["patients"],
+        "sensitivity": 1 - counts["missed"] / counts["cases"] if counts["cases"] else None,
+    }
+    if costs is not None:
+        summary["cost"] = float(calls.costs(costs).sum())
+    summary["limits"] = [_limit_summary(LimitCheck.of(calls, limit)) for limit in limits]
+    return summary
+
+
+def _limit_summary(check: LimitCheck) -> Mapping[str, Any]:
+    return {
+        "setting": check.limit.kind.value,
+        "limit": check.limit.share,
+        "final_rate": float(check.rates[-1]),
+        "above_at_some_point": check.above_at_some_point,
+        "above_at_the_end": check.above_at_the_end,
+    }

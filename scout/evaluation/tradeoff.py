@@ -1,0 +1,103 @@
+"""What a limit costs in tests, and how that changes with the number of patients."""
+
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.cohorts.cohort import Cohort
+from scout.evaluation.parallel import Progress, run_jobs
+from scout.policies.limits import Mistake
+from scout.policies.registry import POLICIES
+from scout.replay import replay
+from scout.streams import stream
+
+USUAL_LIMITS = {
+    Mistake.ANY: (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2),
+    Mistake.MISSED: (0.01, 0.02, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4),
+    Mistake.FALSE_ALARM: (0.005, 0.01, 0.02, 0.03, 0.05, 0.075, 0.1, 0.15, 0.2),
+}
+
+
+def _saved(cohort: Cohort, policy: str, settings: Mapping[str, Any], seed: int) -> float:
+    run = replay(cohort, policy, seed=seed, shuffle=True, **POLICIES[policy].own(settings))
+    return 1 - float(run.decisions["tested"].mean())
+
+
+def savings_by_limit(
+    cohort: Cohort,
+    policy: str,
+    settings: Mapping[str, Any],
+    kind: Mistake,
+    *,
+    repeats: int,
+    seed: int,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The share of tests saved by the policy and by the oracle, as one limit varies."""
+    lean = replace(cohort, extra=pd.DataFrame())
+    keys = [
+        (name, limit, seed + repeat)
+        for limit in sorted({*USUAL_LIMITS[kind], settings[kind]})
+        for name in dict.fromkeys([policy, "oracle"])
+        for repeat in range(1 if name == "oracle" else repeats)
+    ]
+    jobs = [partial(_saved, lean, n, {**settings, kind.value: limit}, s) for n, limit, s in keys]
+    saved = run_jobs(jobs, executor, progress)
+    return pd.DataFrame(keys, columns=["policy", "limit", "seed"]).assign(saved=saved)
+
+
+def strictest_limit(savings: pd.DataFrame, policy: str, capacity: float) -> float | None:
+    """The strictest limit tried at which 9 runs in 10 tested no more than this share."""
+    own = savings[savings["policy"] == policy]
+    fits = (1 - own["saved"] <= capacity + 1e-12).groupby(own["limit"]).mean() >= 0.9
+    return float(fits.idxmax()) if fits.any() else None
+
+
+def _saved_in_resample(
+    cohort: Cohort, policy: str, settings: Mapping[str, Any], size: int, seed: int
+) -> float:
+    rows = stream(seed, "cohort").choice(len(cohort), size, replace=size > len(cohort))
+    sample = Cohort(
+        cohort.features.iloc[rows].reset_index(drop=True),
+        cohort.outcome.iloc[rows].reset_index(drop=True),
+    )
+    return _saved(sample, policy, settings, seed)
+
+
+def savings_by_size(
+    cohort: Cohort,
+    policy: str,
+    settings: Mapping[str, Any],
+    sizes: Sequence[int],
+    *,
+    repeats: int,
+    seed: int,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """The share of tests saved in cohorts of other sizes, drawn from this one.
+
+    Past the cohort's own size the same patients recur, which flatters the risk model somewhat.
+    """
+    lean = Cohort(cohort.features, cohort.outcome)
+    keys = [(size, seed + repeat) for size in sizes for repeat in range(repeats)]
+    jobs = [partial(_saved_in_resample, lean, policy, settings, *key) for key in keys]
+    table = pd.DataFrame(keys, columns=["patients", "seed"])
+    return table.assign(
+        saved=run_jobs(jobs, executor, progress), resampled=table["patients"] > len(cohort)
+    )
+
+
+def frontier(oracle_decisions: pd.DataFrame, *, rule_out: bool) -> pd.DataFrame:
+    """Shares tested and wrong, as the oracle skips more and more of its surest patients."""
+    risk, ill = oracle_decisions["risk"].to_numpy(), oracle_decisions["truth"].to_numpy(bool)
+    order = np.argsort(risk if rule_out else np.minimum(risk, 1 - risk), kind="stable")
+    wrong = np.concatenate([[0], np.cumsum((ill if rule_out else (risk > 0.5) != ill)[order])])
+    skips = np.unique(np.linspace(0, len(risk), 200).astype(int))
+    return pd.DataFrame({"tested": 1 - skips / len(risk), "wrong": wrong[skips] / len(risk)})
