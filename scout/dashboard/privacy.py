@@ -1,6 +1,9 @@
 """Close the gaps that Streamlit's settings leave open."""
 
+import os
 import sys
+
+from scout.bundled import CLASSROOM_VARIABLE
 
 
 def keep_data_here() -> None:
@@ -12,3 +15,15 @@ def keep_data_here() -> None:
     # Streamlit asks a web service for this computer's address, to print it or to vet an origin.
     net_util.get_external_ip = lambda: None
     net_util.get_internal_ip = lambda: None
+
+
+def drop_uploaded_copies() -> None:
+    """Streamlit keeps its own copy of every upload until the tab is closed."""
+    from streamlit.runtime.scriptrunner import get_script_run_ctx
+
+    if context := get_script_run_ctx():
+        context.uploaded_file_mgr.remove_session_files(context.session_id)
+
+
+def is_classroom() -> bool:
+    return bool(os.environ.get(CLASSROOM_VARIABLE))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats
+from scout.cohorts.cohort import Cohort
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, Mistake
 
@@ -124,3 +125,13 @@ def _limit_summary(check: LimitCheck) -> Mapping[str, Any]:
         "above_at_some_point": check.above_at_some_point,
         "above_at_the_end": check.above_at_the_end,
     }
+
+
+def missed_patients(cohort: Cohort, decisions: pd.DataFrame) -> pd.DataFrame:
+    """Everything known about each patient who was sent home though ill."""
+    missed = decisions[Calls.of(decisions).missed]
+    about = pd.DataFrame({"Arrived as patient": missed.index + 1, "Risk then, %": 100 * missed["risk"]})
+    tables = [table.iloc[missed["row"]] for table in (cohort.extra, cohort.features) if not table.empty]
+    parts = [part.reset_index(drop=True) for part in (about.round(1), *tables)]
+    joined = pd.concat(parts, axis=1)
+    return joined.loc[:, ~joined.columns.duplicated(keep="last")]

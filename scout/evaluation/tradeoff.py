@@ -94,10 +94,17 @@ def savings_by_size(
     )
 
 
-def frontier(oracle_decisions: pd.DataFrame, *, rule_out: bool) -> pd.DataFrame:
+def frontiers(cohort: Cohort) -> dict[str, pd.DataFrame]:
     """Shares tested and wrong, as the oracle skips more and more of its surest patients."""
-    risk, ill = oracle_decisions["risk"].to_numpy(), oracle_decisions["truth"].to_numpy(bool)
-    order = np.argsort(risk if rule_out else np.minimum(risk, 1 - risk), kind="stable")
-    wrong = np.concatenate([[0], np.cumsum((ill if rule_out else (risk > 0.5) != ill)[order])])
+    decisions = replay(cohort, "oracle").decisions
+    risk, ill = decisions["risk"].to_numpy(), decisions["truth"].to_numpy(bool)
     skips = np.unique(np.linspace(0, len(risk), 200).astype(int))
-    return pd.DataFrame({"tested": 1 - skips / len(risk), "wrong": wrong[skips] / len(risk)})
+    pathways = {
+        "Oracle's frontier": (np.minimum(risk, 1 - risk), (risk > 0.5) != ill),
+        "The same, with nobody treated untested": (risk, ill),
+    }
+    curves = {}
+    for name, (doubt, wrong) in pathways.items():
+        mistakes = np.concatenate([[0], np.cumsum(wrong[np.argsort(doubt, kind="stable")])])
+        curves[name] = pd.DataFrame({"tested": len(risk) - skips, "wrong": mistakes[skips]}) / len(risk)
+    return curves

@@ -1,5 +1,9 @@
 """A run's result in a clinician's words. The page, the command and the report all use these."""
 
+from typing import Any
+
+import pandas as pd
+
 from scout.evaluation.assessment import Assessment
 from scout.evaluation.summary import LimitCheck
 from scout.policies.costs import Costs
@@ -99,6 +103,27 @@ def verdicts(assessment: Assessment) -> list[str]:
     ):
         sentences.append("This policy aims only at the final rate.")
     return sentences
+
+
+def limit_status(assessment: Assessment) -> str:
+    if not assessment.checks:
+        return "None set"
+    if any(check.above_at_the_end for check in assessment.checks):
+        return "Ended above"
+    return "Above earlier" if any(c.above_at_some_point for c in assessment.checks) else "Held"
+
+
+def curve_names(assessment: Assessment) -> dict[str, str]:
+    return {assessment.run.policy: assessment.entry.label, "oracle": assessment.best_name.capitalize()}
+
+
+def decision_in_words(decision: "pd.Series[Any]") -> str:
+    untested = "called positive without a test" if decision["prediction"] else "sent home"
+    return (
+        f"This patient was {'tested' if decision['tested'] else untested} (reason: "
+        f"{decision['reason']}), with a chance of a test of {percent(decision['test_probability'])}. "
+        f"In fact they were {'ill' if decision['truth'] else 'well'}."
+    )
 
 
 def auc_in_words(auc: float | None) -> str:

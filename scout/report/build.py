@@ -76,7 +76,11 @@ def _subgroup_columns(assessment: Assessment, by: Sequence[str] | None) -> list[
                 f"{quoted(name)} does not divide the patients into groups. Choose from "
                 f"{quoted_list(possible, 30)}."
             )
-    return list(by or filter(_USUAL_SUBGROUPS.match, possible))
+    return usual_subgroups(possible) if by is None else list(by)
+
+
+def usual_subgroups(columns: Sequence[str]) -> list[str]:
+    return list(filter(_USUAL_SUBGROUPS.match, columns))
 
 
 def _chart(figure: go.Figure) -> str:
@@ -98,8 +102,7 @@ def _savings(assessment: Assessment, repeats: int, progress: Progress | None) ->
         seed=run.seed,
         progress=progress,
     )
-    names = {run.policy: assessment.entry.label, "oracle": assessment.best_name.capitalize()}
-    return comparison.savings_curve(table, limit, names)
+    return comparison.savings_curve(table, limit, wording.curve_names(assessment))
 
 
 def _risk_charts(decisions: pd.DataFrame) -> list[go.Figure]:

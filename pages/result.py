@@ -1,0 +1,129 @@
+"""What the run means for patients, who carries its mistakes, and the report."""
+
+import numpy as np
+import streamlit as st
+
+from scout.charts import result
+from scout.dashboard import session
+from scout.dashboard.log_view import show_estimates
+from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
+from scout.evaluation import accuracy, risk_quality, subgroups, wording
+from scout.evaluation.coefficients import explain
+from scout.evaluation.summary import missed_patients
+from scout.report.build import build_report, usual_subgroups
+from scout.words import percent
+
+session.through_app()
+
+cohort, origin = session.cohort()
+assessment = session.assessment()
+calls, decisions = assessment.calls, assessment.run.decisions
+
+st.title("The result", anchor=False)
+st.caption(escaped(f"{origin.title}. {assessment.entry.label}: {assessment.entry.origin}"))
+session.show_warnings(assessment)
+st.markdown(
+    f"**{escaped(wording.headline(assessment))}** {escaped(' '.join(wording.verdicts(assessment)))}"
+)
+overview, groups, patients, risks, log, report = st.tabs(
+    ["Per 1,000 patients", "Subgroups", "Missed patients", "The risks", "From the log", "Report"],
+    key="result tab",
+    on_change="rerun",
+)
+columns = remembered("subgroups", session.cohort_key(), lambda: subgroups.subgroup_columns(cohort))
+usual = usual_subgroups(columns)
+
+if overview.open:
+    with overview:
+        pathways = accuracy.pathways(calls)
+        show_chart(result.icon_array(pathways))
+        download(pathways, "per-1000")
+        st.subheader("How accurate was the pathway?", anchor=False)
+        with st.spinner("Working out the intervals…"):
+            measures = accuracy.accuracy_table(assessment)
+        if not measures.empty:
+            show_table(measures, "accuracy")
+        st.caption(accuracy.PATHWAY_CAVEAT)
+        left, right = st.columns([3, 2], gap="large")
+        with left:
+            st.subheader("From arrival to the final call, per 1,000", anchor=False)
+            show_chart(result.flow_diagram(pathways))
+        with right:
+            st.subheader(f"All {len(calls):,} patients", anchor=False)
+            show_table(accuracy.two_by_two(calls), "two-by-two")
+
+if groups.open:
+    with groups:
+        column = st.selectbox("Divide the patients by", columns, columns.index(usual[0]) if usual else 0)
+        if column is not None:
+            with st.spinner("Counting…"):
+                show_table(subgroups.subgroup_table(assessment, column), "subgroups")
+        st.caption(subgroups.SUBGROUP_CAVEAT)
+
+if patients.open:
+    with patients:
+        missed = missed_patients(cohort, decisions)
+        st.subheader(f"Sent home though ill: {len(missed):,}", anchor=False)
+        if len(missed):
+            st.dataframe(missed.head(5000), hide_index=True, height=240)
+            if len(missed) > 5000:
+                st.caption("The first 5,000 are shown. The download has them all.")
+            download(missed, "missed-patients")
+        st.subheader("Explain one decision", anchor=False)
+        first = int(np.argmax(calls.missed)) + 1 if len(missed) else len(calls)
+        arrival = st.number_input("Patient, in order of arrival", 1, len(calls), first, width=260) - 1
+        st.markdown(escaped(wording.decision_in_words(decisions.iloc[arrival])))
+        explanation = explain(assessment, arrival)
+        if explanation is None:
+            st.info("This policy had no logistic model of its own at that point to explain.")
+        else:
+            low, high = (percent(end, 1) for end in explanation.interval)
+            st.markdown(
+                f"The risk was then **{percent(explanation.risk, 1)}**, with an approximate 95% "
+                f"interval of {low} to {high}. These features drove it:"
+            )
+            show_chart(result.drivers_plot(explanation.drivers))
+
+if risks.open:
+    with risks:
+        if decisions["risk"].isna().all():
+            st.info("This policy predicts no risks.")
+        else:
+            calibration = risk_quality.calibration(decisions)
+            curve = risk_quality.decision_curve(decisions)
+            st.subheader("Did a 10% risk mean 10 in 100?", anchor=False)
+            st.caption("Each risk as it was predicted before the decision, early ones included.")
+            show_chart(result.calibration_plot(calibration))
+            download(calibration, "calibration")
+            st.subheader("The decision curve", anchor=False)
+            st.caption(
+                "What testing everyone above a risk would gain: cases found per patient, less the "
+                "needless tests, weighted by that risk's odds. Higher is better."
+            )
+            left, right = st.columns(2)
+            with left:
+                show_chart(result.net_benefit_plot(curve))
+            with right:
+                show_chart(result.tests_avoided_plot(curve))
+            download(curve, "decision-curve")
+
+if log.open:
+    with log:
+        show_estimates(assessment)
+
+if report.open:
+    with report:
+        st.markdown(
+            "One file for a committee, which opens offline and prints well. It holds the question, "
+            "the promise, the results and how to reproduce them, and no patient's row or identifier."
+        )
+        by = st.multiselect("Subgroups to include", columns, usual)
+        key = session.run_key(), by
+        if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
+            with progress_bar("Trying other limits") as progress:
+                html = remembered("report", key, lambda: build_report(assessment, origin, by, progress))
+            st.download_button(
+                "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"
+            )
+        download(assessment.run.log(cohort), "decisions", "Download every decision, with identifiers")

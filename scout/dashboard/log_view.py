@@ -1,0 +1,55 @@
+"""Estimates from the log alone, next to the truth that only a replay knows."""
+
+import pandas as pd
+import streamlit as st
+
+from scout.dashboard.widgets import escaped, show_table
+from scout.evaluation.assessment import Assessment, yardsticks
+from scout.evaluation.from_log import THRESHOLD, estimate_from_log
+from scout.evaluation.summary import Calls
+from scout.policies.options import COSTS, MISS_COST
+
+
+def show_estimates(assessment: Assessment) -> None:
+    st.markdown(
+        "A clinic never sees the outcomes of those it sent home. If everyone had some chance of a "
+        "test, the tested can stand in for the rest. Here is what the log alone would tell it."
+    )
+    decisions, settings = assessment.run.decisions, assessment.run.settings
+    left, right = st.columns(2)
+    threshold = None
+    if decisions["risk"].notna().all():
+        threshold = left.slider(f"{THRESHOLD.label}, %", 1, 99, 10, help=THRESHOLD.help) / 100
+    prices = {s.name: settings[s.name] for s in COSTS if s.name in settings} or {
+        MISS_COST.name: right.number_input(MISS_COST.label, 1, 10_000, 10, help=MISS_COST.help)
+    }
+    try:
+        estimates = estimate_from_log(decisions.drop(columns="truth"), threshold=threshold, **prices)
+    except ValueError as error:
+        st.info(escaped(error))
+        return
+    by_threshold = decisions["risk"].to_numpy() > (threshold or 0)
+    rules = {
+        "logged policy": assessment.calls,
+        "fixed threshold": Calls.sending_the_rest_home(by_threshold, assessment.calls.ill),
+    }
+    costs = yardsticks(prices)[1]
+    estimates["truth"] = [
+        (rules[rule].missed if measure == "missed" else rules[rule].costs(costs)).sum()
+        for rule, measure in zip(estimates["rule"], estimates["measure"], strict=True)
+    ]
+    names = {"missed": "Missed cases", "cost": "Cost, in needless tests"}
+    numbers = estimates[["estimate", "low", "high"]].to_numpy()
+    shown = {
+        "Rule": estimates["rule"].str.capitalize(),
+        "Measure": estimates["measure"].map(names),
+        "Method": estimates["method"].str.capitalize(),
+        "Estimate (95% interval)": [f"{e:,.0f} ({a:,.0f} to {b:,.0f})" for e, a, b in numbers],
+        "Truth": estimates["truth"].map("{:,.0f}".format),
+    }
+    show_table(pd.DataFrame(shown), "estimates", estimates)
+    st.caption(
+        "Inverse weighting counts each tested patient 1/p times, where p was their chance of a "
+        "test. The doubly robust form starts from the predicted risks and corrects them the same "
+        "way. The intervals are approximate, and too narrow when some chances are tiny."
+    )

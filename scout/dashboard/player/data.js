@@ -1,0 +1,34 @@
+// Unpack what scout/charts/playback.py packed.
+
+function unpack(bytes) {
+  const buffer = new Uint8Array(bytes).buffer; // a copy, so the floats are aligned
+  const length = new DataView(buffer).getUint32(0, true);
+  const run = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)));
+  let offset = 4 + length;
+  for (const [name, count] of Object.entries(run.arrays)) {
+    run[name] = new Float32Array(buffer, offset, count);
+    offset += 4 * count;
+  }
+  run.frames = run.patient.length;
+  run.last = run.frames - 1;
+  run.hasRisks = run.risk.some(Number.isFinite);
+  run.hasBand = run.lower.some(Number.isFinite);
+  run.kind = Array.from(run.patient, (_, frame) => kindOf(run, frame));
+  return run;
+}
+
+function kindOf(run, frame) {
+  const reason = run.reasons[run.reason[frame]];
+  if (run.tested[frame]) return reason === "spot check" || reason === "exploring" ? "spot" : "tested";
+  if (run.calledIll[frame]) return run.ill[frame] ? "treated" : "alarm";
+  return run.ill[frame] ? "missed" : "home";
+}
+
+// The latest fit that the policy had when this frame's patient arrived, or -1.
+function fitAt(run, frame) {
+  return run.fitSeen.findLastIndex((seen) => seen < run.patient[frame]);
+}
+
+const logit = (p) => Math.log(p / (1 - p));
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const largest = (values) => values.reduce((most, v) => (Number.isFinite(v) && v > most ? v : most), 0);

@@ -1,0 +1,217 @@
+// The controls, and the loop that keeps every panel on the same patient.
+
+const SECONDS_AT_NORMAL_SPEED = 25;
+const ONE_BY_ONE_PER_SECOND = 0.7;
+
+class Player {
+  constructor(root) {
+    this.root = root;
+    this.find = (name) => root.querySelector(`.${name}`);
+    this.axisMenus = [...root.querySelectorAll(".axis")];
+    this.angles = { turn: 0.6, tilt: 0.35 };
+    this.playing = false;
+    this.listen();
+  }
+
+  load(run) {
+    this.run = run;
+    this.position = run.last;
+    this.setPlaying(false);
+    this.root.classList.toggle("with-cost", Boolean(run.cost));
+    this.find("cost-panel").hidden = !run.cost;
+    this.find("scrubber").max = run.last;
+    const names = run.limits.map((limit) => limit.name);
+    this.say("errors-title", `${capital(names.join(" and ") || "wrong calls")} so far`);
+    const band = run.hasOneTau ? "The band's half-width, τ" : "The band's edges, as risks";
+    this.say("band-title", run.flipPoint === null ? band : "Flip point and exploration zone");
+    this.loadModel(run.model);
+    this.theme = null;
+    this.draw();
+  }
+
+  loadModel(model) {
+    this.root.querySelector("details").hidden = this.find("axes").hidden = !model;
+    this.say("ellipse-note", "");
+    if (!model) return;
+    this.axisMenus.forEach((menu, position) => {
+      const before = menu.selectedOptions[0]?.text;
+      const labels = model.axes.map((term) => model.labels[term]);
+      menu.replaceChildren(...labels.map((label) => new Option(label)));
+      menu.selectedIndex = labels.includes(before) ? labels.indexOf(before) : position % labels.length;
+    });
+    this.find("forest").style.height = `${Math.max(12, 3 + 1.5 * model.labels.length)}rem`;
+    const level = model.isPublished ? "The paper's own" : `An approximate ${chosenPercent(this.run.confidence)}`;
+    const target = `✕ is the ${model.targetName}.`;
+    this.say("ellipse-note", `${level} confidence region, with earlier ones fading. ${target}`);
+    this.say("forest-note", `${level} interval for each. A number's step is one standard deviation. ${target}`);
+  }
+
+  say(name, words) {
+    if (this.find(name).textContent !== words) this.find(name).textContent = words;
+  }
+
+  get frame() {
+    return Math.floor(this.position);
+  }
+
+  seek(position) {
+    this.position = clamp(position, 0, this.run.last);
+    this.draw();
+  }
+
+  step(frames) {
+    this.setPlaying(false);
+    this.seek(this.frame + frames);
+  }
+
+  setPlaying(playing) {
+    this.playing = playing;
+    this.say("play", playing ? "❚❚ Pause" : "▶ Play");
+    // Read out to a screen reader when stepping, but not sixty times a second.
+    this.find("sentence").setAttribute("aria-live", playing ? "off" : "polite");
+    cancelAnimationFrame(this.request);
+    if (!playing) return;
+    if (this.frame >= this.run.last) this.position = 0;
+    let before = performance.now();
+    const tick = (now) => {
+      const speed = Number(this.find("speed").value);
+      const perSecond = speed ? (speed * this.run.frames) / SECONDS_AT_NORMAL_SPEED : ONE_BY_ONE_PER_SECOND;
+      this.seek(this.position + (perSecond * clamp(now - before, 0, 250)) / 1000);
+      before = now;
+      if (this.frame >= this.run.last || !this.root.isConnected) this.setPlaying(false);
+      else this.request = requestAnimationFrame(tick);
+    };
+    this.request = requestAnimationFrame(tick);
+  }
+
+  listen() {
+    this.find("play").onclick = () => this.setPlaying(!this.playing);
+    this.find("back").onclick = () => this.step(-1);
+    this.find("forward").onclick = () => this.step(1);
+    this.find("scrubber").oninput = (event) => this.seek(Number(event.target.value));
+    for (const menu of [this.find("window"), ...this.axisMenus]) menu.onchange = () => this.draw();
+    this.root.querySelector("details").ontoggle = () => this.draw();
+    for (const canvas of this.root.querySelectorAll(".timeline")) {
+      canvas.onclick = (event) => canvas.valueAt && this.seek(Math.round(canvas.valueAt(event.offsetX) / this.run.stride) - 1);
+    }
+    this.find("solid").onpointermove = (event) => {
+      if (!event.buttons) return;
+      this.angles.turn += event.movementX / 100;
+      this.angles.tilt = clamp(this.angles.tilt + event.movementY / 100, -1.5, 1.5);
+      this.draw();
+    };
+  }
+
+  onKey(event) {
+    const target = event.composedPath()[0];
+    const ours = this.root.contains(target);
+    // Leave keys alone wherever they already mean something.
+    const busy = ours ? "select" : "input, textarea, select, button, summary, canvas, [role=slider], [role=tab], [role=option]";
+    if (event.ctrlKey || event.metaKey || event.altKey || target.closest?.(busy)) return;
+    if (event.key === " " && ours && target.closest("button, summary")) return;
+    const speed = this.find("speed");
+    const faster = (by) => (speed.selectedIndex = clamp(speed.selectedIndex + by, 0, speed.length - 1));
+    const action = {
+      " ": () => this.setPlaying(!this.playing),
+      ArrowLeft: () => this.step(event.shiftKey ? -50 : -1),
+      ArrowRight: () => this.step(event.shiftKey ? 50 : 1),
+      Home: () => this.step(-Infinity),
+      End: () => this.step(Infinity),
+      "-": () => faster(-1),
+      "+": () => faster(1),
+      "=": () => faster(1),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  themeChanged() {
+    return JSON.stringify(themeOf(this.root)) !== JSON.stringify(this.theme);
+  }
+
+  draw() {
+    if (!this.root.clientWidth) return;
+    if (this.themeChanged()) {
+      this.theme = themeOf(this.root);
+      fillLegend(this.find("legend"), this.run, this.theme);
+    }
+    const { run, frame } = this;
+    const plot = (name) => new Plot(this.find(name), this.theme);
+    drawPatients(plot("patients"), run, frame, this.find("window").value === "latest");
+    drawErrors(plot("errors"), run, frame);
+    drawThreshold(plot("band"), run, frame);
+    drawTotals(plot("tests"), run, frame, run.tests, run.bestTests, true);
+    if (run.cost) drawTotals(plot("cost"), run, frame, run.cost, run.bestCost, false);
+    this.drawModel(plot);
+    this.describe();
+  }
+
+  drawModel(plot) {
+    const { run } = this;
+    const fit = run.model ? fitAt(run, this.frame) : -1;
+    const axes = this.axisMenus.map((menu) => menu.selectedIndex);
+    const absent = run.model ? "No model yet" : "This policy has no ellipsoid";
+    if (fit < 0) plot("ellipse").message(absent);
+    else drawEllipse(plot("ellipse"), run, fit, axes.slice(0, 2));
+    if (!run.model || !this.root.querySelector("details").open) return;
+    if (fit < 0) return ["solid", "forest"].forEach((name) => plot(name).message(absent));
+    if (run.model.axes.length < 3) plot("solid").message("There are fewer than three coefficients");
+    else drawEllipsoid(plot("solid"), run, fit, axes, this.angles);
+    drawForest(plot("forest"), run, fit);
+    const [first, second] = this.axisMenus.map((menu) => menu.selectedOptions[0].text);
+    this.say("solid-note", `A is ${first}. B is ${second}. Drag to turn it.`);
+  }
+
+  describe() {
+    const { run, frame } = this;
+    const position = `Patient ${whole(run.patient[frame])} of ${whole(run.patients)}`;
+    this.find("scrubber").value = frame;
+    this.find("scrubber").setAttribute("aria-valuetext", position);
+    this.say("position", position);
+    this.say("sentence", sentenceOn(run, frame));
+    this.say("errors-note", errorsInWords(run, frame));
+    this.say("band-note", ruleInWords(run, frame));
+    this.say("tests-note", excessInWords(run.tests[frame], run.bestTests[frame], run.best, "tests"));
+    if (run.cost) this.say("cost-note", excessInWords(run.cost[frame], run.bestCost[frame], run.best, "so far"));
+    const counters = {
+      tested: run.tests,
+      "sent home": run.sentHome,
+      "called positive, no test": run.treated,
+      "missed cases": run.missed,
+      "false alarms": run.falseAlarms,
+    };
+    const list = this.find("counters");
+    Object.entries(counters).forEach(([label, totals], position) => {
+      if (!list.children[position]) {
+        const entry = list.appendChild(document.createElement("div"));
+        entry.appendChild(document.createElement("dt")).textContent = label;
+        entry.appendChild(document.createElement("dd"));
+      }
+      list.children[position].lastChild.textContent = whole(totals[frame]);
+    });
+  }
+}
+
+export default function ({ data, parentElement }) {
+  const root = parentElement.querySelector(".player");
+  const player = (root.player ??= new Player(root));
+  // Streamlit calls this again after unrelated changes, which must not rewind the run.
+  const bytes = new Uint8Array(data);
+  if (player.bytes?.length !== bytes.length || player.bytes.some((byte, i) => byte !== bytes[i])) {
+    player.bytes = bytes;
+    player.load(unpack(bytes));
+  }
+  player.release?.();
+  const onKey = (event) => player.onKey(event);
+  const resizing = new ResizeObserver(() => player.draw());
+  const themeWatch = setInterval(() => root.isConnected && player.themeChanged() && player.draw(), 400);
+  document.addEventListener("keydown", onKey);
+  resizing.observe(root);
+  player.release = () => {
+    document.removeEventListener("keydown", onKey);
+    resizing.disconnect();
+    clearInterval(themeWatch);
+  };
+  return () => player.release();
+}

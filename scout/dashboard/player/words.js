@@ -1,0 +1,87 @@
+// What the player says about the current moment.
+
+const whole = (n) => Math.round(n).toLocaleString("en");
+const compact = (n) => (n >= 1e6 ? `${n / 1e6}M` : n >= 1e4 ? `${n / 1e3}k` : whole(n));
+const chosenPercent = (share) => `${+(100 * share).toPrecision(6)}%`;
+const capital = (words) => words[0].toUpperCase() + words.slice(1);
+
+// Never rounds to 0% or 100% unless it is exactly that.
+function percent(share) {
+  const value = 100 * share;
+  if (value > 0 && value < 0.1) return "under 0.1%";
+  if (value > 99.9 && value < 100) return "over 99.9%";
+  return `${+value.toFixed(value < 10 || value > 98 ? 1 : 0)}%`;
+}
+
+function bandInWords(lower, upper) {
+  if (lower <= 0 && upper >= 1) return "at any risk";
+  if (upper >= 1) return `above ${percent(lower)}`;
+  if (lower <= 0) return `below ${percent(upper)}`;
+  return `between ${percent(lower)} and ${percent(upper)}`;
+}
+
+function sentenceOn(run, frame) {
+  const [risk, chance, tested] = [run.risk[frame], run.chance[frame], run.tested[frame]];
+  const action = tested ? "tested" : run.calledIll[frame] ? "called positive without a test" : "sent home";
+  const why = {
+    "warm-up": "because the policy is still warming up",
+    "inside the band": `because that is inside the band (${bandInWords(run.ownLower[frame], run.ownUpper[frame])})`,
+    "spot check": `as a spot check, which had a chance of ${percent(chance)}`,
+    "budget spent": "because the limit leaves no room to skip a test now",
+    confident: `because that is outside the band${chance > 0 ? " and no spot check came up" : ""}`,
+    "coin toss": "by the toss of a coin",
+    "fixed rule": "like everyone else",
+    "above the flip point": "because a test pays at that risk",
+    "below the flip point": "because a test does not pay at that risk",
+    exploring: `to explore, although a test ${tested ? "does not seem to pay" : "seems to pay"} at that risk`,
+  }[run.reasons[run.reason[frame]]];
+  const result = tested
+    ? `The result was ${run.ill[frame] ? "positive" : "negative"}.`
+    : `In fact they were ${run.ill[frame] ? "ill" : "well"}${
+        { missed: ": a missed case", alarm: ": a false alarm" }[run.kind[frame]] ?? ""
+      }, which the policy never learns.`;
+  const opening = Number.isFinite(risk) ? `had a predicted risk of ${percent(risk)} and was` : "was";
+  return `Patient ${whole(run.patient[frame])} ${opening} ${action}, ${why}. ${result}`;
+}
+
+function ruleInWords(run, frame) {
+  if (!run.hasBand) return "This policy has no band.";
+  const [lower, upper, spot] = [run.lower[frame], run.upper[frame], run.spotChance[frame]];
+  const everyone = lower <= 0 && upper >= 1;
+  const whose = run.bandVaries ? " That is for a typical patient: unusual ones get a wider one." : "";
+  if (run.flipPoint !== null) {
+    const pays = `A test pays above ${percent(run.flipPoint)}.`;
+    if (run.reasons[run.reason[frame]] === "warm-up") return `${pays} Warming up: testing everyone.`;
+    if (lower === upper) return `${pays} This policy never explores.`;
+    return `${pays} The policy often defies that, to explore, in a zone ${bandInWords(lower, upper)}.${whose}`;
+  }
+  const best = `${capital(run.best)}: ${run.bestBand[0] === run.bestBand[1] ? "no band" : bandInWords(...run.bestBand)}.`;
+  if (everyone) return `Testing everyone${run.hasOneTau ? " (τ is infinite)" : ""}. ${best}`;
+  const inside = lower === upper ? "Nobody is always tested" : `Test everyone ${bandInWords(lower, upper)}`;
+  if (run.reasons[run.reason[frame]] === "budget spent") return `${inside}, and the rest too until the limit leaves room. ${best}`;
+  const rest = run.boundIsProved && spot > 0 ? `, ${lower === upper ? "but" : "and"} about ${percent(spot)} of the rest at random` : "";
+  return `${inside}${rest}.${whose} ${best}`;
+}
+
+function errorsInWords(run, frame) {
+  if (!run.limits.length) {
+    const rate = (run.missed[frame] + run.falseAlarms[frame]) / run.patient[frame];
+    return `${percent(rate)} of patients so far were sent home though ill. This policy promises no limit on that.`;
+  }
+  const states = run.limits.map((limit) => {
+    const now = `${capital(limit.name)}: ${percent(run[`${limit.key}Rate`][frame])} of ${limit.of}`;
+    if (run[`${limit.key}Above`][frame]) return `⚠ ${now}, above the limit ${frame === run.last ? "at the end" : "now"}.`;
+    const breached = limit.firstBreach !== null && limit.firstBreach <= run.patient[frame];
+    return breached ? `⚠ ${now}, but above the limit at some point (patient ${whole(limit.firstBreach)}).` : `${now}.`;
+  });
+  const bound = run.boundIsProved
+    ? `A clinic would know only the bound, which holds with ${chosenPercent(run.confidence)} confidence.`
+    : "The bound is only the model's own estimate.";
+  return [...states, run.limit0Bound ? bound : ""].join(" ");
+}
+
+function excessInWords(own, best, name, unit) {
+  const excess = Math.round(own) - Math.round(best);
+  const gap = excess ? `${whole(Math.abs(excess))} ${excess > 0 ? "more" : "fewer"} than` : "the same as";
+  return `${whole(own)} ${unit}: ${gap} the ${name} (${whole(best)}).`;
+}

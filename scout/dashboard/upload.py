@@ -1,0 +1,74 @@
+"""A user's file and their choices about it. It lives in one tab's memory, and nowhere else."""
+
+import itertools
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import streamlit as st
+
+from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.origin import Origin
+from scout.cohorts.reading.binary import Sheets
+from scout.cohorts.reading.build import build_cohort
+from scout.cohorts.reading.choices import Choices
+from scout.cohorts.reading.sources import open_sheets, pick_sheet
+from scout.cohorts.reading.table import Table
+from scout.dashboard.memory import forget_results, remembered
+from scout.dashboard.privacy import drop_uploaded_copies
+
+_numbers = itertools.count()
+
+
+@dataclass(eq=False)
+class Upload:
+    name: str
+    data: bytes
+    number: int = field(default_factory=lambda: next(_numbers))
+    encoding: str | None = None
+    separator: str | None = None
+    sheet: str | None = None
+    choices: Choices = field(default_factory=Choices)
+
+    @property
+    def table_key(self) -> tuple[Any, ...]:
+        return self.number, self.encoding, self.separator, self.sheet
+
+    @property
+    def key(self) -> tuple[Any, ...]:
+        return *self.table_key, self.choices
+
+    def widget(self, name: str) -> str:
+        """A key for a widget about this table. Another table starts with fresh widgets."""
+        return f"upload:{self.table_key}:{name}"
+
+    def sheets(self) -> Sheets:
+        return remembered(
+            "sheets",
+            self.table_key[:3],
+            lambda: open_sheets(self.data, encoding=self.encoding, separator=self.separator),
+        )
+
+    def table(self) -> Table:
+        return pick_sheet(self.sheets(), self.sheet)
+
+    def load(self) -> tuple[Cohort, Origin]:
+        if not self.choices.outcome:
+            raise CohortError("Choose the column that holds the test's result.", "outcome")
+        return remembered("cohort", self.key, self._build)
+
+    def _build(self) -> tuple[Cohort, Origin]:
+        options = asdict(self.choices)
+        options |= {"sheet": self.sheet, "separator": self.separator, "encoding": self.encoding}
+        return build_cohort(self.table(), self.choices), Origin.of_file(self.name, self.data, options)
+
+
+def current_upload() -> Upload | None:
+    upload: Upload | None = st.session_state.get("upload")
+    return upload
+
+
+def forget_upload() -> None:
+    for key in [key for key in st.session_state if str(key).startswith("upload")]:
+        del st.session_state[key]
+    forget_results()
+    drop_uploaded_copies()
