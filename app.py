@@ -13,7 +13,8 @@ st.html(
     """<style>
     [data-testid=stMainBlockContainer] { padding: 4.2rem 2rem 3rem; max-width: 110rem; }
     [data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
-    [data-testid=stHeading] h1 { padding: 0; }
+    [data-testid=stHeading] h1 { padding: 0 0 0.5rem; }
+    [data-testid=stCaptionContainer] { opacity: 0.8; }
     </style>"""
 )
 

@@ -20,7 +20,9 @@ st.markdown(
     "small model answers each question. Asking the large one is the “test”, and the policy learns "
     "whether the two disagree only from the questions that it passes on."
 )
-name = st.radio("Questions", list(SAMPLE_TRACES), format_func=SAMPLE_TRACES.__getitem__, horizontal=True)
+name = st.radio(
+    "Questions", list(SAMPLE_TRACES), format_func=SAMPLE_TRACES.__getitem__, horizontal=True
+)
 trace = load_trace(name)
 with progress_bar("Replaying over a range of costs") as progress:
     results = remembered(

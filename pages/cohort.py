@@ -66,10 +66,14 @@ else:
 if not cohort.notes and selection.cohort == UPLOAD:
     st.markdown("Nothing was changed.")
 show_notes(cohort.notes)
-if advice := too_few(cohort, yardsticks(selection.settings)[0], selection.settings.get("delta", 0.05)):
+if advice := too_few(
+    cohort, yardsticks(selection.settings)[0], selection.settings.get("delta", 0.05)
+):
     st.warning(escaped(advice))
 ill = int(cohort.outcome.sum())
-st.success(f"Ready: {len(cohort):,} patients, of whom {ill:,} ({percent(ill / len(cohort), 1)}) are ill.")
+st.success(
+    f"Ready: {len(cohort):,} patients, of whom {ill:,} ({percent(ill / len(cohort), 1)}) are ill."
+)
 if st.button("Watch the policy on these patients", type="primary"):
     st.switch_page("pages/watch.py")
 

@@ -33,7 +33,9 @@ own = f"upload:{session.cohort_key()[0]}"  # forgetting an upload clears these
 with st.expander("Repeats, the real order, and current practice"):
     left, middle, right = st.columns(3)
     most = 20 if is_classroom() else 200
-    repeats = left.number_input("Repeats", 2, most, 20, help=REPEATS.help, key="repeats", persist_state="session")
+    repeats = left.number_input(
+        "Repeats", 2, most, 20, help=REPEATS.help, key="repeats", persist_state="session"
+    )
     real_order = st.checkbox(
         "Also run the patients in their own order, where drift can show",
         origin.has_real_order,
@@ -53,7 +55,11 @@ with st.expander("Repeats, the real order, and current practice"):
     cutoff = None
     if column is not None and pd.api.types.is_numeric_dtype(cohort.column(column)):
         cutoff = right.number_input(
-            "Test at this score or more", value=None, format="%g", key=f"{own}:cutoff", persist_state="session"
+            "Test at this score or more",
+            value=None,
+            format="%g",
+            key=f"{own}:cutoff",
+            persist_state="session",
         )
 practice = None if column is None else Practice(column, cutoff)
 

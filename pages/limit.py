@@ -24,7 +24,11 @@ st.caption(escaped(f"{origin.title}. {entry.label}: {entry.origin}"))
 session.show_warnings(assessment)
 
 names = {wording.MISTAKE_NAMES[limit.kind]: limit for limit in assessment.limits}
-varied = st.radio("Vary the limit on", list(names), horizontal=True) if names.keys() > {"missed cases"} else None
+varied = (
+    st.radio("Vary the limit on", list(names), horizontal=True)
+    if names.keys() > {"missed cases"}
+    else None
+)
 current = names[varied or next(iter(names))]
 repeats = 10 if len(cohort) <= 25_000 else 3
 key = session.run_key(), current
@@ -38,7 +42,13 @@ with progress_bar("Trying other limits") as progress:
         "by limit",
         key,
         lambda: tradeoff.savings_by_limit(
-            cohort, run.policy, run.settings, current.kind, repeats=repeats, seed=run.seed, progress=progress
+            cohort,
+            run.policy,
+            run.settings,
+            current.kind,
+            repeats=repeats,
+            seed=run.seed,
+            progress=progress,
         ),
     )
 saved = savings[savings["policy"] == run.policy].groupby("limit")["saved"].mean()
@@ -82,7 +92,9 @@ with right:
 
 st.header("What would a year of use bring?", anchor=False)
 yearly = st.number_input("Patients a year", 100, 200_000, 20_000, 1000, width=260)
-usual = {size for size in (250, 1000, 4000, 16_000, 64_000) if size < 0.7 * max(yearly, len(cohort))}
+usual = {
+    size for size in (250, 1000, 4000, 16_000, 64_000) if size < 0.7 * max(yearly, len(cohort))
+}
 own = {size for size in (len(cohort), yearly) if size <= 200_000}
 sizes = sorted(own | {size for size in usual if all(abs(size / o - 1) > 0.35 for o in own)})
 with progress_bar("Trying other sizes") as progress:

@@ -55,7 +55,9 @@ if overview.open:
 
 if groups.open:
     with groups:
-        column = st.selectbox("Divide the patients by", columns, columns.index(usual[0]) if usual else 0)
+        column = st.selectbox(
+            "Divide the patients by", columns, columns.index(usual[0]) if usual else 0
+        )
         if column is not None:
             with st.spinner("Counting…"):
                 show_table(subgroups.subgroup_table(assessment, column), "subgroups")
@@ -72,7 +74,9 @@ if patients.open:
             download(missed, "missed-patients")
         st.subheader("Explain one decision", anchor=False)
         first = int(np.argmax(calls.missed)) + 1 if len(missed) else len(calls)
-        arrival = st.number_input("Patient, in order of arrival", 1, len(calls), first, width=260) - 1
+        arrival = (
+            st.number_input("Patient, in order of arrival", 1, len(calls), first, width=260) - 1
+        )
         st.markdown(escaped(wording.decision_in_words(decisions.iloc[arrival])))
         explanation = explain(assessment, arrival)
         if explanation is None:
@@ -122,8 +126,17 @@ if report.open:
         key = session.run_key(), by
         if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
             with progress_bar("Trying other limits") as progress:
-                html = remembered("report", key, lambda: build_report(assessment, origin, by, progress))
+                html = remembered(
+                    "report", key, lambda: build_report(assessment, origin, by, progress)
+                )
             st.download_button(
-                "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"
+                "Download the report",
+                html,
+                "report.html",
+                "text/html",
+                type="primary",
+                on_click="ignore",
             )
-        download(assessment.run.log(cohort), "decisions", "Download every decision, with identifiers")
+        download(
+            assessment.run.log(cohort), "decisions", "Download every decision, with identifiers"
+        )

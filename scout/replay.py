@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import fields
+from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import logit
+from threadpoolctl import ThreadpoolController
 
 from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
@@ -58,10 +60,17 @@ def replay(
     else:
         player = Oracle(setup, design @ fit_in_hindsight(design, outcome).theta, outcome, **checked)
 
-    columns, bounds = _play(player, design, outcome)
+    # The matrices are small. Threads gain nothing, and cost tenfold when the cores are busy.
+    with _thread_pools().limit(limits=1, user_api="blas"):
+        columns, bounds = _play(player, design, outcome)
     ledgers = [LedgerTrace(*pair) for pair in zip(player.ledgers, bounds, strict=True)]
     decisions = _decision_table(columns, order, outcome)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, player.refits)
+
+
+@cache
+def _thread_pools() -> Any:
+    return ThreadpoolController()
 
 
 def arrival_order(patients: int, seed: int, shuffle: bool) -> Integers:

@@ -54,7 +54,11 @@ def replay_trace(
     )
     table, escalated = trace.table.iloc[run.decisions["row"]], run.decisions["tested"].to_numpy()
     small, large, right = (table[name].to_numpy() for name in ("small", "large", "answer"))
-    final, share, known = np.where(escalated, large, small), float(escalated.mean()), right != UNKNOWN
+    final, share, known = (
+        np.where(escalated, large, small),
+        float(escalated.mean()),
+        right != UNKNOWN,
+    )
     expected = (1 - share) * (small == right) + share * (large == right)
     scores = {
         "accuracy": final == right,

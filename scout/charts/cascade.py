@@ -8,7 +8,11 @@ from scout.charts import style
 
 def accuracy_curve(results: pd.DataFrame, names: dict[str, str]) -> go.Figure:
     chart = style.figure(
-        "Questions passed to the large model", "Right answers", x_format=".0%", y_format=".0%", height=440
+        "Questions passed to the large model",
+        "Right answers",
+        x_format=".0%",
+        y_format=".0%",
+        height=440,
     )
     ends = results[["small_accuracy", "large_accuracy"]].iloc[0].tolist()
     style.add_line(chart, [0, 1], ends, "Passing on at random", style.GREY, "dot")
@@ -24,5 +28,7 @@ def accuracy_curve(results: pd.DataFrame, names: dict[str, str]) -> go.Figure:
     for position, (policy, name) in enumerate(names.items()):
         own = results[results["policy"] == policy]
         at_mean_share = own.assign(share=own.groupby("miss_cost")["escalated"].transform("mean"))
-        style.add_repeats(chart, at_mean_share, "share", "accuracy", name, position, mode="lines+markers")
+        style.add_repeats(
+            chart, at_mean_share, "share", "accuracy", name, position, mode="lines+markers"
+        )
     return chart

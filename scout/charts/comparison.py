@@ -31,7 +31,11 @@ def over_time(comparison: Comparison, measure: str, order: str) -> go.Figure:
 
 def tests_against_mistakes(comparison: Comparison, frontiers: dict[str, pd.DataFrame]) -> go.Figure:
     chart = style.figure(
-        "Patients tested", "Wrong calls, of all patients", x_format=".0%", y_format=".1~%", height=420
+        "Patients tested",
+        "Wrong calls, of all patients",
+        x_format=".0%",
+        y_format=".1~%",
+        height=420,
     )
     for (name, frontier), dash in zip(frontiers.items(), ("solid", "dot"), strict=False):
         style.add_line(chart, frontier["tested"], frontier["wrong"], name, style.GREY, dash)
@@ -41,7 +45,9 @@ def tests_against_mistakes(comparison: Comparison, frontiers: dict[str, pd.DataF
     for position, (policy, own) in enumerate(shares.groupby("policy", sort=False)):
         colour, _, symbol = style.look(position)
         bars = {
-            f"error_{axis}": style.error_bars(own[axis].mean(), *own[axis].quantile([0.025, 0.975]).to_numpy()[:, None])
+            f"error_{axis}": style.error_bars(
+                own[axis].mean(), *own[axis].quantile([0.025, 0.975]).to_numpy()[:, None]
+            )
             for axis in "xy"
         }
         chart.add_scatter(
@@ -63,7 +69,9 @@ def savings_curve(savings: pd.DataFrame, current: Limit, names: dict[str, str]) 
     title = f"Limit on {MISTAKE_NAMES[current.kind]}, of {denominator(current)}"
     chart = style.figure(title, "Tests saved", x_format=".1~%", y_format=".0%", height=380)
     for position, (name, own) in enumerate(savings.groupby("policy", sort=False)):
-        style.add_repeats(chart, own, "limit", "saved", names[str(name)], position, mode="lines+markers")
+        style.add_repeats(
+            chart, own, "limit", "saved", names[str(name)], position, mode="lines+markers"
+        )
     chart.add_vline(
         x=current.share,
         line={"color": style.VERMILION, "dash": "dash"},
@@ -82,6 +90,8 @@ def growth_curve(savings: pd.DataFrame) -> go.Figure:
     }
     for position, (name, part) in enumerate(parts.items()):
         if position == 0 or savings["resampled"].any():
-            style.add_repeats(chart, part, "patients", "saved", name, position, mode="lines+markers")
+            style.add_repeats(
+                chart, part, "patients", "saved", name, position, mode="lines+markers"
+            )
     chart.update_xaxes(type="log", tickvals=sorted(set(sizes)))
     return chart.update_layout(yaxis_range=[-0.02, 1.02], showlegend=True)

@@ -38,7 +38,9 @@ def pack(assessment: Assessment) -> bytes:
         "confidence": 1 - assessment.delta,
         "hasOneTau": bool(assessment.run.decisions["tau"].notna().all())
         and [limit.kind for limit in assessment.limits] == ["alpha"],
-        "bandVaries": bool((arrays["lower"] != arrays["ownLower"])[~np.isnan(arrays["lower"])].any()),
+        "bandVaries": bool(
+            (arrays["lower"] != arrays["ownLower"])[~np.isnan(arrays["lower"])].any()
+        ),
         "bestBand": None,
         "limits": [
             _limit(assessment, check, frames, f"limit{number}", arrays)
@@ -47,7 +49,9 @@ def pack(assessment: Assessment) -> bytes:
         "model": _model(assessment, arrays),
     }
     if costs is None:
-        header["bestBand"] = assessment.oracle.decisions[["lower_edge", "upper_edge"]].iloc[0].tolist()
+        header["bestBand"] = (
+            assessment.oracle.decisions[["lower_edge", "upper_edge"]].iloc[0].tolist()
+        )
     else:
         arrays["cost"] = np.cumsum(assessment.calls.costs(costs))[frames]
         arrays["bestCost"] = np.cumsum(assessment.best.costs(costs))[frames]
@@ -96,7 +100,9 @@ def _band(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         pieces = np.split(decisions[f"{name}_edge"].to_numpy(), starts[1:])
         band[name] = np.array([np.median(piece[:201]) for piece in pieces])[block]
     chance, risk = decisions["test_probability"].to_numpy(), decisions["risk"].to_numpy()
-    outside = (risk < decisions["lower_edge"].to_numpy()) | (risk > decisions["upper_edge"].to_numpy())
+    outside = (risk < decisions["lower_edge"].to_numpy()) | (
+        risk > decisions["upper_edge"].to_numpy()
+    )
     count = np.add.reduceat(outside.astype(np.float64), starts)
     spot = np.add.reduceat(chance * outside, starts) / np.where(count > 0, count, np.nan)
     return band | {"spotChance": spot[block]}
@@ -127,7 +133,9 @@ def _model(assessment: Assessment, arrays: dict[str, Floats]) -> dict[str, Any] 
     fits = [(r.patients_seen, r.ellipsoid) for r in assessment.run.refits if r.ellipsoid]
     if not fits:
         return None
-    fits = [fits[i] for i in np.unique(np.linspace(0, len(fits) - 1, MOST_FITS).round().astype(int))]
+    fits = [
+        fits[i] for i in np.unique(np.linspace(0, len(fits) - 1, MOST_FITS).round().astype(int))
+    ]
     encoding = encoding_of(assessment)
     labels, steps = encoding.contrasts()
     target_name, target = target_coefficients(assessment, encoding)
@@ -138,8 +146,12 @@ def _model(assessment: Assessment, arrays: dict[str, Floats]) -> dict[str, Any] 
     arrays["fitSeen"] = np.array([seen for seen, _ in fits], dtype=np.float64)
     arrays["fitCentre"] = np.array([fit.theta * steps for _, fit in fits])
     arrays["fitError"] = np.array([np.sqrt(np.diag(fit.covariance)) * steps for _, fit in fits])
-    arrays["fitCovariance"] = np.array([(f.covariance * scale)[np.ix_(axes, axes)] for _, f in fits])
-    arrays["fitRadius"] = np.array([[f.radius(k, assessment.delta) for k in (1, 2, 3)] for _, f in fits])
+    arrays["fitCovariance"] = np.array(
+        [(f.covariance * scale)[np.ix_(axes, axes)] for _, f in fits]
+    )
+    arrays["fitRadius"] = np.array(
+        [[f.radius(k, assessment.delta) for k in (1, 2, 3)] for _, f in fits]
+    )
     return {
         "labels": labels,
         "axes": axes.tolist(),

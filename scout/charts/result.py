@@ -46,7 +46,14 @@ def icon_array(pathways: pd.DataFrame) -> go.Figure:
 def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
     counts = pathways["Per 1,000"].tolist()
     routes = ("Tested", "Sent home", "Called positive untested")
-    ends = ("Ill, found", "Well, cleared", "Well, sent home", "Ill, missed", "Ill, treated", "False alarm")
+    ends = (
+        "Ill, found",
+        "Well, cleared",
+        "Well, sent home",
+        "Ill, missed",
+        "Ill, treated",
+        "False alarm",
+    )
     links = [(0, 1 + i, counts[2 * i] + counts[2 * i + 1], style.GREY) for i in range(3)]
     links += [(1 + i // 2, 4 + i, counts[i], _PATHWAY_LOOKS[i][0]) for i in range(6)]
     totals = [1000, *(link[2] for link in links)]
@@ -54,7 +61,9 @@ def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
     sankey = go.Sankey(
         arrangement="fixed",
         node={
-            "label": [f"{n}: {t:,}" for n, t in zip(("Arrive", *routes, *ends), totals, strict=True)],
+            "label": [
+                f"{n}: {t:,}" for n, t in zip(("Arrive", *routes, *ends), totals, strict=True)
+            ],
             "color": [style.GREY, *colours],
             "pad": 22,
             "line": {"width": 0},
@@ -75,7 +84,9 @@ def running_rate(assessment: Assessment, check: LimitCheck) -> go.Figure:
     chart = style.figure("Patients seen", rate_title(check.limit), y_format=".1~%", height=280)
     starts = np.unique(np.linspace(0, len(check.totals) - 1, 300).astype(int))
     # Each point is the highest rate in its stretch, so that thinning cannot hide a breach.
-    style.add_line(chart, starts + 1, np.maximum.reduceat(check.rates, starts), "Actual", style.BLUE)
+    style.add_line(
+        chart, starts + 1, np.maximum.reduceat(check.rates, starts), "Actual", style.BLUE
+    )
     for ledger in assessment.run.ledgers:
         if ledger.limit == check.limit:
             bound = check.as_rate(ledger.bound, assessment.calls)[starts]
@@ -102,7 +113,9 @@ def calibration_plot(groups: pd.DataFrame) -> go.Figure:
 
 
 def net_benefit_plot(curve: pd.DataFrame) -> go.Figure:
-    chart = style.figure("Risk at which a test is worth it", "Net benefit", x_format=".0%", y_format="")
+    chart = style.figure(
+        "Risk at which a test is worth it", "Net benefit", x_format=".0%", y_format=""
+    )
     x = curve["threshold"]
     style.add_line(chart, x, curve["net_benefit"], "Test by risk", style.BLUE)
     style.add_line(chart, x, curve["test_everyone"], "Everyone", style.ORANGE, "dash")
@@ -112,8 +125,12 @@ def net_benefit_plot(curve: pd.DataFrame) -> go.Figure:
 
 
 def tests_avoided_plot(curve: pd.DataFrame) -> go.Figure:
-    chart = style.figure("Risk at which a test is worth it", "Net tests avoided per 100", x_format=".0%")
-    style.add_line(chart, curve["threshold"], 100 * curve["tests_avoided"], "Test by risk", style.BLUE)
+    chart = style.figure(
+        "Risk at which a test is worth it", "Net tests avoided per 100", x_format=".0%"
+    )
+    style.add_line(
+        chart, curve["threshold"], 100 * curve["tests_avoided"], "Test by risk", style.BLUE
+    )
     return chart
 
 
@@ -132,7 +149,9 @@ def drivers_plot(drivers: pd.DataFrame) -> go.Figure:
         hoverinfo="skip",
         marker_color=[style.VERMILION if factor > 1 else style.BLUE for factor in factors],
     )
-    labels = [style.plain(f"{f} = {v}") for f, v in zip(shown["feature"], shown["value"], strict=True)]
+    labels = [
+        style.plain(f"{f} = {v}") for f, v in zip(shown["feature"], shown["value"], strict=True)
+    ]
     reach = 1.3 * float(np.abs(np.log2(factors)).max()) + 0.1
     chart.update_xaxes(showticklabels=False, zeroline=True, range=[-reach, reach])
     return chart.update_yaxes(tickvals=list(range(len(shown))), ticktext=labels)

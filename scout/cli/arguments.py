@@ -107,5 +107,7 @@ def add_run(parser: argparse.ArgumentParser) -> None:
 def assess(arguments: argparse.Namespace) -> tuple[Assessment, Origin]:
     cohort, origin = load_cohort(arguments)
     settings = given(arguments, SETTINGS)
-    run = replay(cohort, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings)
+    run = replay(
+        cohort, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings
+    )
     return Assessment.of(cohort, run), origin

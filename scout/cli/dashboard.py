@@ -25,7 +25,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def server_flags(arguments: argparse.Namespace) -> list[str]:
     """Given as flags, so that no Streamlit settings of the user's own can loosen them."""
-    flags = ["--browser.gatherUsageStats=false", f"--server.address={arguments.classroom or '127.0.0.1'}"]
+    flags = [
+        "--browser.gatherUsageStats=false",
+        f"--server.address={arguments.classroom or '127.0.0.1'}",
+    ]
     if arguments.classroom:
         # Students reach this computer by names that it cannot know. No patient data is served.
         flags += ["--server.allowedHosts=*", "--server.maxUploadSize=1"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort, Truth
 from scout.settings import Setting, checked_settings
 from scout.streams import stream
@@ -61,12 +61,12 @@ class Scenario:
 
     def log_odds(self, features: pd.DataFrame, signal: float) -> Floats:
         """Each patient's log-odds, but for the intercept."""
-        effect = features[list(self.slopes)].to_numpy() @ np.array(list(self.slopes.values()))
+        effect = features[list(self.slopes)].to_numpy(float) @ np.array(list(self.slopes.values()))
         return np.asarray(signal * (effect + (self.bend(features) if self.bend else 0)))
 
 
-def _yes(rng: np.random.Generator, log_odds: Floats) -> Floats:
-    return np.asarray(rng.random(len(log_odds)) < expit(log_odds), dtype=np.float64)
+def _yes(rng: np.random.Generator, log_odds: Floats) -> Flags:
+    return np.asarray(rng.random(len(log_odds)) < expit(log_odds))
 
 
 def _triage(rng: np.random.Generator, size: int) -> pd.DataFrame:

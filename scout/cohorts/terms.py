@@ -35,7 +35,8 @@ class NumberTerms:
         self._fill = float(np.median(known)) if len(known) else 0.0
         self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
         is_flag = bool(((known == 0) | (known == 1)).all())
-        self.terms = [Term(name, f"{name}: 1 vs 0" if is_flag else name, is_flag)]
+        contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
+        self.terms = [Term(name, f"{name}: {contrast}" if is_flag else name, is_flag)]
         if self._marks_gaps:
             self.terms.append(Term(name, f"{name}: not recorded", True))
 

@@ -70,7 +70,13 @@ def ask_for_file() -> None:
 def _optional(label: str, options: dict[str, str], key: str, unset: str, **more: Any) -> str | None:
     labels: dict[str | None, str] = {None: unset, **options}  # type: ignore[dict-item]
     choice: str | None = st.selectbox(
-        label, list(labels), format_func=labels.__getitem__, key=key, placeholder=unset, **_KEPT, **more
+        label,
+        list(labels),
+        format_func=labels.__getitem__,
+        key=key,
+        placeholder=unset,
+        **_KEPT,
+        **more,
     )
     return choice
 
@@ -83,11 +89,15 @@ def ask_how_to_open(upload: Upload) -> Table:
             with left:
                 upload.encoding = _optional("Alphabet", _ENCODINGS, f"{own}:encoding", "Detect it")
             with right:
-                upload.separator = _optional("Separator", _SEPARATORS, f"{own}:separator", "Detect it")
+                upload.separator = _optional(
+                    "Separator", _SEPARATORS, f"{own}:separator", "Detect it"
+                )
         with st.spinner("Reading the file…", show_time=True):
             sheets = upload.sheets()
         if len(sheets) > 1:
-            sizes = [sheet.cells.size if isinstance(sheet, Table) else 0 for sheet in sheets.values()]
+            sizes = [
+                sheet.cells.size if isinstance(sheet, Table) else 0 for sheet in sheets.values()
+            ]
             upload.sheet = st.selectbox(
                 "Sheet", list(sheets), sizes.index(max(sizes)), key=f"{own}:sheet", **_KEPT
             )
@@ -128,10 +138,14 @@ def ask_outcome(upload: Upload) -> None:
         choices, outcome=name or "", include=tuple(n for n in choices.include if n != name)
     )
     if name is not None:
-        _, results = remembered("results", (upload.key, name), lambda: distinct_results(columns, name))
+        _, results = remembered(
+            "results", (upload.key, name), lambda: distinct_results(columns, name)
+        )
         key = upload.widget(f"outcome:{name}")
         if len(results) > 5 and columns.holds_numbers(name):
-            cutoff = middle.number_input("Cut-off", value=None, format="%g", key=f"{key}:cut", **_KEPT)
+            cutoff = middle.number_input(
+                "Cut-off", value=None, format="%g", key=f"{key}:cut", **_KEPT
+            )
             sides = ["At the cut-off or above", "Below the cut-off"]
             below = right.selectbox("Ill means", sides, key=f"{key}:side", **_KEPT) == sides[1]
             choices = replace(choices, cutoff=cutoff, ill_below=below and cutoff is not None)
@@ -144,20 +158,28 @@ def ask_outcome(upload: Upload) -> None:
 def _ask_sides(results: list[str], key: str, left: Any, right: Any) -> tuple[tuple[str, ...], ...]:
     spellings = {outcome_key(text): text for text in sorted(results[:200], reverse=True)}
     options = sorted(spellings.values())
-    ill, well = ([spellings[k] for k in sorted(words & set(spellings))] for words in (ILL_WORDS, WELL_WORDS))
+    ill, well = (
+        [spellings[k] for k in sorted(words & set(spellings))] for words in (ILL_WORDS, WELL_WORDS)
+    )
     # With 1 and 2, or with any value that is not understood, the reader must ask rather than guess.
     understood = bool(ill and well) and len(ill) + len(well) == len(options)
     more = {"placeholder": "Choose" if not (ill and well) else "The usual words", **_KEPT}
-    positive = left.multiselect("Means ill", options, ill if understood else [], key=f"{key}:ill", **more)
+    positive = left.multiselect(
+        "Means ill", options, ill if understood else [], key=f"{key}:ill", **more
+    )
     more["placeholder"] = "The other value"
-    negative = right.multiselect("Means well", options, well if understood else [], key=f"{key}:well", **more)
+    negative = right.multiselect(
+        "Means well", options, well if understood else [], key=f"{key}:well", **more
+    )
     return tuple(positive), tuple(negative)
 
 
 def ask_order_and_identity(upload: Upload) -> None:
     kinds = columns_of(upload).kinds
     sortable = {n: n for n, k in kinds.items() if k in (Kind.DATE, Kind.NUMBER, Kind.ROW_INDEX)}
-    orders = dict(zip(DATE_ORDERS, ("Day first: 31/01/2024", "Month first: 01/31/2024"), strict=True))
+    orders = dict(
+        zip(DATE_ORDERS, ("Day first: 31/01/2024", "Month first: 01/31/2024"), strict=True)
+    )
     marks = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
     first, second, third, fourth = st.columns(4)
     with first:
@@ -167,8 +189,12 @@ def ask_order_and_identity(upload: Upload) -> None:
     with third:
         decimal = _optional("Decimal mark", marks, upload.widget("decimal"), "Detect")
     with fourth:
-        identifier = _optional("Patient identifier", {n: n for n in kinds}, upload.widget("id"), "Detect")
-    first_only = st.checkbox("Keep only each patient's first row", key=upload.widget("first"), **_KEPT)
+        identifier = _optional(
+            "Patient identifier", {n: n for n in kinds}, upload.widget("id"), "Detect"
+        )
+    first_only = st.checkbox(
+        "Keep only each patient's first row", key=upload.widget("first"), **_KEPT
+    )
     upload.choices = replace(
         upload.choices,
         order_by=order_by,
@@ -235,7 +261,9 @@ def edited(choices: Choices, name: str, edits: dict[str, Any]) -> Choices:
     if "Feature" in edits:
         include, exclude = choices.include, choices.exclude
         wanted = bool(edits["Feature"])
-        choices = replace(choices, include=having(include, wanted), exclude=having(exclude, not wanted))
+        choices = replace(
+            choices, include=having(include, wanted), exclude=having(exclude, not wanted)
+        )
     if "Type" in edits:
         choices = replace(
             choices,
@@ -243,6 +271,9 @@ def edited(choices: Choices, name: str, edits: dict[str, Any]) -> Choices:
             categorical=having(choices.categorical, edits["Type"] == Kind.CATEGORY),
         )
     if "Codes for missing" in edits:
-        codes = [code.strip() for code in (edits["Codes for missing"] or "").replace(", ", ";").split(";")]
+        codes = [
+            code.strip()
+            for code in (edits["Codes for missing"] or "").replace(", ", ";").split(";")
+        ]
         choices = replace(choices, missing={**choices.missing, name: tuple(filter(None, codes))})
     return choices

@@ -24,7 +24,9 @@ def show_estimates(assessment: Assessment) -> None:
         MISS_COST.name: right.number_input(MISS_COST.label, 1, 10_000, 10, help=MISS_COST.help)
     }
     try:
-        estimates = estimate_from_log(decisions.drop(columns="truth"), threshold=threshold, **prices)
+        estimates = estimate_from_log(
+            decisions.drop(columns="truth"), threshold=threshold, **prices
+        )
     except ValueError as error:
         st.info(escaped(error))
         return

@@ -62,7 +62,9 @@ def cohort() -> tuple[Cohort, Origin]:
     with st.spinner("Loading the patients…"):
         if chosen.cohort != UPLOAD:
             return remembered(
-                "cohort", cohort_key(), lambda: built_in(chosen.cohort, chosen.seed, chosen.scenario)
+                "cohort",
+                cohort_key(),
+                lambda: built_in(chosen.cohort, chosen.seed, chosen.scenario),
             )
         try:
             if upload:

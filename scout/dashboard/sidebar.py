@@ -29,7 +29,9 @@ _FIRST_VALUES = {
     "loss_needless": 0.1,
     "loss_found": 0.0,
 }
-_ASKED_ELSEWHERE = {s.name for s in (ALPHA, MAX_MISSED, MAX_FALSE_ALARMS, DELTA, MISS_COST, *LOSSES)}
+_ASKED_ELSEWHERE = {
+    s.name for s in (ALPHA, MAX_MISSED, MAX_FALSE_ALARMS, DELTA, MISS_COST, *LOSSES)
+}
 
 
 @dataclass(frozen=True)
@@ -92,15 +94,24 @@ class Sidebar:
             shuffle = self._ask_shuffle()
             scenario = self._ask_scenario()
         if link.ignored:
-            st.warning(f"The link's {listed(link.ignored)} could not be used, so the default applies.")
+            st.warning(
+                f"The link's {listed(link.ignored)} could not be used, so the default applies."
+            )
         link.publish()
         return Selection(self._cohort, scenario, policy, self._settings, seed, shuffle)
 
-    def _select(self, name: str, label: str, labels: dict[str, str], default: str, about: str) -> str:
+    def _select(
+        self, name: str, label: str, labels: dict[str, str], default: str, about: str
+    ) -> str:
         options, key = list(labels), self._link.key(name)
         st.session_state.setdefault(key, self._link.choice(name, options, default))
         value: str = st.selectbox(
-            label, options, format_func=labels.__getitem__, key=key, help=about, persist_state="session"
+            label,
+            options,
+            format_func=labels.__getitem__,
+            key=key,
+            help=about,
+            persist_state="session",
         )
         self._link.current[name] = value
         return value
@@ -135,7 +146,9 @@ class Sidebar:
                 list(_WHAT_TO_LIMIT),
                 self._first_question(),
                 key=self._key("what to limit", per_cohort=True),
-                help="\n\n".join(f"**{t}:** {GLOSSARY[t]}" for t in ("Missed case", "False alarm", "Rule-out")),
+                help="\n\n".join(
+                    f"**{t}:** {GLOSSARY[t]}" for t in ("Missed case", "False alarm", "Rule-out")
+                ),
                 persist_state="session",
             )
             limits = _WHAT_TO_LIMIT[question]

@@ -59,7 +59,9 @@ class Upload:
     def _build(self) -> tuple[Cohort, Origin]:
         options = asdict(self.choices)
         options |= {"sheet": self.sheet, "separator": self.separator, "encoding": self.encoding}
-        return build_cohort(self.table(), self.choices), Origin.of_file(self.name, self.data, options)
+        return build_cohort(self.table(), self.choices), Origin.of_file(
+            self.name, self.data, options
+        )
 
 
 def current_upload() -> Upload | None:

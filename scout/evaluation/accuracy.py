@@ -51,7 +51,9 @@ def accuracy_table(assessment: Assessment) -> pd.DataFrame:
     later = (assessment.run.decisions["reason"] != "warm-up").to_numpy()
     spans = {"Whole run": assessment.calls}
     if later.any() and not later.all():
-        spans[f"After the warm-up (from patient {later.argmax() + 1:,})"] = assessment.calls.among(later)
+        spans[f"After the warm-up (from patient {later.argmax() + 1:,})"] = assessment.calls.among(
+            later
+        )
     columns = {
         span: {
             m.name: f"{m.value.with_interval()}: {m.value.count:,} of {m.value.total:,} {m.meaning}"
@@ -66,7 +68,10 @@ def two_by_two(calls: Calls) -> pd.DataFrame:
     rows = {"Called positive": calls.called_ill, "Called negative": ~calls.called_ill}
     rows["Total"] = np.ones(len(calls), dtype=bool)
     return pd.DataFrame(
-        [[name, (r & calls.ill).sum(), (r & ~calls.ill).sum(), r.sum()] for name, r in rows.items()],
+        [
+            [name, (r & calls.ill).sum(), (r & ~calls.ill).sum(), r.sum()]
+            for name, r in rows.items()
+        ],
         columns=["Final call", "Ill", "Well", "Total"],
     )
 

@@ -29,7 +29,11 @@ def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | No
                 f"This cohort has too few cases to prove a limit of {share} on missed cases. It "
                 f"has {cases:,}, and it takes about {roughly(needed)} before even the safest "
                 "patients can skip half of their tests"
-                + (f": some {roughly(needed * patients / cases)} patients like these." if cases else ".")
+                + (
+                    f": some {roughly(needed * patients / cases)} patients like these."
+                    if cases
+                    else "."
+                )
             )
         if limit.kind is not Mistake.MISSED and patients < needed:
             return (

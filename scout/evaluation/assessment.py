@@ -35,8 +35,12 @@ class Assessment:
     costs: Costs | None
 
     @classmethod
-    def of(cls, cohort: Cohort, run: Run, settings: Mapping[str, Any] | None = None) -> "Assessment":
-        limits, costs = yardsticks(run.settings if limits_in(run.settings) else {**(settings or {}), **run.settings})
+    def of(
+        cls, cohort: Cohort, run: Run, settings: Mapping[str, Any] | None = None
+    ) -> "Assessment":
+        limits, costs = yardsticks(
+            run.settings if limits_in(run.settings) else {**(settings or {}), **run.settings}
+        )
         if POLICIES[run.policy].minimises_cost:
             return cls(cohort, run, (), costs)
         return cls(cohort, run, limits, None)
@@ -60,7 +64,9 @@ class Assessment:
     @cached_property
     def oracle(self) -> Run:
         shares: dict[str, Any] = {limit.kind.value: limit.share for limit in self.limits}
-        return replay(self.cohort, "oracle", seed=self.run.seed, shuffle=self.run.shuffled, **shares)
+        return replay(
+            self.cohort, "oracle", seed=self.run.seed, shuffle=self.run.shuffled, **shares
+        )
 
     @cached_property
     def best(self) -> Calls:

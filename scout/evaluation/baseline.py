@@ -20,7 +20,8 @@ def baseline_table(cohort: Cohort) -> pd.DataFrame:
         if is_number and not column.dropna().isin([0, 1]).all():
             rows.append([name, "median (quartiles)", *map(_quartiles, groups)])
         elif is_number:
-            rows.append([name, "1", *(_count(int(group.sum()), len(group)) for group in groups)])
+            level = "yes" if pd.api.types.is_bool_dtype(column) else "1"
+            rows.append([name, level, *(_count(int(group.sum()), len(group)) for group in groups)])
         else:
             counts = [category_counts(group) for group in groups]
             rows += [

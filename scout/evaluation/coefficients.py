@@ -38,7 +38,10 @@ def odds_ratios(assessment: Assessment) -> pd.DataFrame | None:
     ends = {"odds_ratio": 0.0, "low": -1.0, "high": 1.0}
     return pd.DataFrame(
         {"term": labels}
-        | {n: np.exp(np.clip((ellipsoid.theta + s * reach) * steps, -700, 700)) for n, s in ends.items()}
+        | {
+            n: np.exp(np.clip((ellipsoid.theta + s * reach) * steps, -700, 700))
+            for n, s in ends.items()
+        }
     )
 
 
@@ -77,6 +80,8 @@ def explain(assessment: Assessment, arrival: int) -> Explanation | None:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
     if isinstance(value, float):
         return "not recorded" if np.isnan(value) else f"{value:,.6g}"
     return str(value)

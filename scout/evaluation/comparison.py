@@ -102,7 +102,9 @@ def compare(
         progress: Called with the number of repeats done and their total.
         settings: Each goes to the policies that take it. Limits and costs also judge the rest.
     """
-    entries = [entry_for(n) for n in dict.fromkeys([policies] if isinstance(policies, str) else policies)]
+    entries = [
+        entry_for(n) for n in dict.fromkeys([policies] if isinstance(policies, str) else policies)
+    ]
     if not entries:
         raise ValueError("Name at least one policy to compare.")
     for name in settings:

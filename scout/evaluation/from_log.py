@@ -31,7 +31,9 @@ def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
     try:
         log = pd.read_csv(source, float_precision="round_trip")
     except ValueError:
-        raise ValueError("This is not a CSV file. Use the decisions as SCOUT exported them.") from None
+        raise ValueError(
+            "This is not a CSV file. Use the decisions as SCOUT exported them."
+        ) from None
     if "format_version" not in log:
         raise ValueError(
             "This is not a decision log: it has no format_version column. Use the decisions as "
@@ -64,7 +66,9 @@ def estimate_from_log(
     rules = {"logged policy": (always, guess == 1)}
     if threshold is not None:
         if np.isnan(risk).any():
-            raise ValueError("The log lacks a risk for some patients, so no threshold can be judged.")
+            raise ValueError(
+                "The log lacks a risk for some patients, so no threshold can be judged."
+            )
         above = risk > THRESHOLD.checked(threshold)
         rules["fixed threshold"] = (above, above)
     risk = np.nan_to_num(risk)
@@ -100,7 +104,9 @@ def _unseen(
 
 def _columns(log: pd.DataFrame) -> tuple[Floats, ...]:
     if absent := [name for name in _NEEDED if name not in log]:
-        raise ValueError(f"The log lacks {listed(absent)}. Use the decisions as SCOUT exported them.")
+        raise ValueError(
+            f"The log lacks {listed(absent)}. Use the decisions as SCOUT exported them."
+        )
     numbers = log[_NEEDED].apply(pd.to_numeric, errors="coerce").to_numpy(dtype=np.float64)
     tested, chance, risk, observed, guess = numbers.T
     sound = np.isin(tested, (0, 1)) & np.isin(guess, (0, 1)) & (chance >= 0) & (chance <= 1)

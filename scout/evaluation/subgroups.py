@@ -79,7 +79,9 @@ def subgroup_table(assessment: Assessment, column: str) -> pd.DataFrame:
                 "False alarms": int(calls.false_alarms.sum()),
             }
             | {
-                name: f"{own[name].with_interval()} of {own[name].total:,}" if name in own else "n/a"
+                name: f"{own[name].with_interval()} of {own[name].total:,}"
+                if name in own
+                else "n/a"
                 for name in shown
             }
         )
@@ -96,7 +98,9 @@ def _reading(calls: Calls, whole: Calls, limits: tuple[Limit, ...]) -> str:
     for kind in (Mistake.MISSED, Mistake.FALSE_ALARM):
         own = _rate(calls, kind)
         if own.count >= 3 and own.interval[0] > _rate(whole, kind).share:
-            return f"⚠ More than its share of {MISTAKE_NAMES[kind]}" + (" (few cases)" * int(too_few))
+            return f"⚠ More than its share of {MISTAKE_NAMES[kind]}" + (
+                " (few cases)" * int(too_few)
+            )
     if too_few:
         return "Too few cases to judge"
     if any(_rate(calls, limit.kind).share > limit.share for limit in limits):

@@ -102,7 +102,9 @@ class LimitCheck:
         return bool(self.above[-1])
 
 
-def summarise(decisions: pd.DataFrame, limits: tuple[Limit, ...], costs: Costs | None) -> dict[str, Any]:
+def summarise(
+    decisions: pd.DataFrame, limits: tuple[Limit, ...], costs: Costs | None
+) -> dict[str, Any]:
     """A run's figures, ready for JSON."""
     calls = Calls.of(decisions)
     counts = calls.counts()
@@ -130,8 +132,12 @@ def _limit_summary(check: LimitCheck) -> Mapping[str, Any]:
 def missed_patients(cohort: Cohort, decisions: pd.DataFrame) -> pd.DataFrame:
     """Everything known about each patient who was sent home though ill."""
     missed = decisions[Calls.of(decisions).missed]
-    about = pd.DataFrame({"Arrived as patient": missed.index + 1, "Risk then, %": 100 * missed["risk"]})
-    tables = [table.iloc[missed["row"]] for table in (cohort.extra, cohort.features) if not table.empty]
+    about = pd.DataFrame(
+        {"Arrived as patient": missed.index + 1, "Risk then, %": 100 * missed["risk"]}
+    )
+    tables = [
+        table.iloc[missed["row"]] for table in (cohort.extra, cohort.features) if not table.empty
+    ]
     parts = [part.reset_index(drop=True) for part in (about.round(1), *tables)]
     joined = pd.concat(parts, axis=1)
     return joined.loc[:, ~joined.columns.duplicated(keep="last")]

@@ -106,5 +106,7 @@ def frontiers(cohort: Cohort) -> dict[str, pd.DataFrame]:
     curves = {}
     for name, (doubt, wrong) in pathways.items():
         mistakes = np.concatenate([[0], np.cumsum(wrong[np.argsort(doubt, kind="stable")])])
-        curves[name] = pd.DataFrame({"tested": len(risk) - skips, "wrong": mistakes[skips]}) / len(risk)
+        curves[name] = pd.DataFrame({"tested": len(risk) - skips, "wrong": mistakes[skips]}) / len(
+            risk
+        )
     return curves

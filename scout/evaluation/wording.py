@@ -63,7 +63,9 @@ def headline(assessment: Assessment) -> str:
     missed = f"{counts['missed']:,} of the {counts['cases']:,} who were ill"
     share = counts["missed"] / max(counts["cases"], 1)
     frequency = f" (about 1 in {round(1 / share):,})" if 0 < share <= 0.25 else ""
-    sentence = f"{tested}. {missed} {'was' if counts['missed'] == 1 else 'were'} sent home{frequency}"
+    sentence = (
+        f"{tested}. {missed} {'was' if counts['missed'] == 1 else 'were'} sent home{frequency}"
+    )
     if not calls.treated_untested.any():
         return f"{sentence}."
     alarms = counts["false_alarms"]
@@ -114,7 +116,10 @@ def limit_status(assessment: Assessment) -> str:
 
 
 def curve_names(assessment: Assessment) -> dict[str, str]:
-    return {assessment.run.policy: assessment.entry.label, "oracle": assessment.best_name.capitalize()}
+    return {
+        assessment.run.policy: assessment.entry.label,
+        "oracle": assessment.best_name.capitalize(),
+    }
 
 
 def decision_in_words(decision: "pd.Series[Any]") -> str:

@@ -39,10 +39,17 @@ function viewOf(run, axes) {
 }
 
 function oddsTicks([low, high], count) {
-  const label = (odds) => (odds >= 1e5 || odds < 1e-3 ? odds.toExponential(0) : `${odds}`);
-  const rounded = (z) => +Math.exp(clamp(z, -700, 700)).toPrecision(high - low > 2.5 ? 1 : high - low > 0.4 ? 2 : 3);
-  const odds = new Set(niceTicks(low, high, count).map(rounded));
-  return [...odds].map((o) => [Math.log(o), label(o)]).filter(([z]) => z >= low && z <= high);
+  const [least, most] = [low, high].map((z) => Math.exp(clamp(z, -600, 600)));
+  let odds = niceTicks(least, most, count);
+  if (high - low > 1.6) {
+    const decades = Math.ceil((high - low) / Math.LN10 / count);
+    odds = [];
+    for (let n = decades * Math.floor(Math.log10(least) / decades); 10 ** n <= most; n += decades) {
+      odds.push(...(high - low < 5 ? [1, 2, 5] : [1]).map((multiple) => multiple * 10 ** n));
+    }
+  }
+  const label = (o) => (o >= 1e5 || o < 1e-3 ? o.toExponential(0) : `${+o.toPrecision(4)}`);
+  return odds.filter((o) => o >= least && o <= most).map((o) => [Math.log(o), label(o)]);
 }
 
 const circle = (steps) => Array.from({ length: steps + 1 }, (_, i) => (2 * Math.PI * i) / steps);

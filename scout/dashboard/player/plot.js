@@ -24,7 +24,7 @@ function niceTicks(low, high, count) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough * 0.999);
   const ticks = [];
-  for (let n = Math.ceil(low / step - 1e-9); n * step <= high + 1e-9; n++) ticks.push(n * step);
+  for (let n = Math.ceil(low / step - 1e-9); n * step <= high + 1e-9; n++) ticks.push(n * step || 0);
   return ticks;
 }
 
@@ -70,7 +70,7 @@ class Plot {
   }
 
   timeAxes(from, to, options) {
-    const count = Math.max(2, Math.floor(this.width / 110));
+    const count = Math.max(2, Math.floor(this.width / 70));
     const xTicks = niceTicks(from, to, count).filter(Number.isInteger).map((t) => [t, compact(t)]);
     return this.axes({ x: [from, to], xTicks, xTitle: "Patients seen", ...options });
   }

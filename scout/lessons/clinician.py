@@ -1,0 +1,92 @@
+"""Lesson 8: the student decides, seeing only the results that they order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from scout.charts import style
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.scenarios import simulate
+from scout.evaluation.summary import Calls
+from scout.lessons.lesson import Lesson
+from scout.policies.registry import POLICIES
+from scout.replay import replay
+
+PATIENTS = 30
+EXPERIENCE = 2000
+ACTIONS = HOME, TEST, TREAT = "Send home", "Test", "Treat without a test"
+
+CLINICIAN = Lesson(
+    "clinician",
+    "Be the clinician",
+    f"{PATIENTS} patients come to your fever clinic, and about 1 in 4 has COVID. Use as few tests as "
+    "you can, and try to get no more than one call wrong. You will see only the results that you order.",
+    f"With only these {PATIENTS} patients to learn from, how many does SCOUT test?",
+    ("Fewer than half", "Most, but not all", "All of them"),
+    r"SCOUT can leave a test to the coin only once $\log\frac1\delta\le\lambda A_t$, and a rate "
+    r"$\lambda$ forces a chance of a test above $1-e^{-\lambda}$. At $\alpha=\delta=5\%$ that chance "
+    "cannot fall to a half before about 86 patients.",
+    None,
+)
+
+
+@dataclass(frozen=True)
+class Clinic:
+    seed: int
+
+    @cached_property
+    def _everyone(self) -> Cohort:
+        return simulate("covid", seed=self.seed, size=EXPERIENCE + PATIENTS)
+
+    @cached_property
+    def patients(self) -> Cohort:
+        """The last few, so that a policy can also meet them after some experience."""
+        features, outcome = (
+            self._everyone.features[EXPERIENCE:],
+            self._everyone.outcome[EXPERIENCE:],
+        )
+        return Cohort(features.reset_index(drop=True), outcome.reset_index(drop=True))
+
+    def notebook(self, actions: Sequence[str]) -> pd.DataFrame:
+        """What the student may know so far."""
+        results = [
+            ("positive" if ill else "negative") if action == TEST else "unknown"
+            for action, ill in zip(actions, self.patients.outcome, strict=False)
+        ]
+        return self.patients.features[: len(actions)].assign(You=list(actions), Result=results)
+
+    def scores(self, actions: Sequence[str]) -> pd.DataFrame:
+        chosen, ill = np.array(actions), self.patients.outcome.to_numpy(bool)
+        calls = {"You": Calls(chosen == TEST, np.where(chosen == TEST, ill, chosen == TREAT), ill)}
+        calls["SCOUT, from scratch"] = Calls.of(replay(self.patients, seed=self.seed).decisions)
+        for policy in ("scout", "logcbpside", "oracle"):
+            label = (
+                "Oracle"
+                if policy == "oracle"
+                else f"{POLICIES[policy].label}, after {EXPERIENCE:,} others"
+            )
+            calls[label] = Calls.of(
+                replay(self._everyone, policy, seed=self.seed).decisions[EXPERIENCE:]
+            )
+        table = pd.DataFrame([{"Who": who} | made.counts() for who, made in calls.items()])
+        names = {"tests": "Tests", "missed": "Missed cases", "false_alarms": "False alarms"}
+        return table[["Who", *names]].rename(columns=names)
+
+
+def scores_chart(scores: pd.DataFrame) -> go.Figure:
+    chart = style.figure("Patients", "", height=320)
+    looks = ((style.BLUE, ""), (style.VERMILION, "x"), (style.ORANGE, "+"))
+    for name, (colour, pattern) in zip(scores.columns[1:], looks, strict=True):
+        marker = {"color": colour, "pattern": {"shape": pattern}}
+        chart.add_bar(
+            y=scores["Who"].tolist(),
+            x=scores[name].tolist(),
+            name=name,
+            orientation="h",
+            marker=marker,
+        )
+    return chart.update_yaxes(autorange="reversed")
