@@ -20,7 +20,7 @@ run, entry = assessment.run, assessment.entry
 if not entry.takes("max_missed") or run.policy == "oracle":
     st.info("This page needs a policy that works to a limit. Choose “SCOUT with spot checks”.")
     st.stop()
-st.caption(escaped(f"{origin.title}. {entry.label}: {entry.origin}"))
+st.caption(escaped(f"{origin.title}. {entry.label}. {entry.origin}"))
 session.show_warnings(assessment)
 
 names = {wording.MISTAKE_NAMES[limit.kind]: limit for limit in assessment.limits}

@@ -21,7 +21,7 @@ assessment = session.assessment()
 calls, decisions = assessment.calls, assessment.run.decisions
 
 st.title("The result", anchor=False)
-st.caption(escaped(f"{origin.title}. {assessment.entry.label}: {assessment.entry.origin}"))
+st.caption(escaped(f"{origin.title}. {assessment.entry.label}. {assessment.entry.origin}"))
 session.show_warnings(assessment)
 st.markdown(
     f"**{escaped(wording.headline(assessment))}** {escaped(' '.join(wording.verdicts(assessment)))}"

@@ -21,7 +21,7 @@ entry, counts = assessment.entry, assessment.calls.counts()
 with st.container(gap="xsmall"):
     st.title("Who needs the test?", anchor=False)
     kind = "simulated patients" if cohort.truth else "patients"
-    st.caption(escaped(f"{origin.title}, {len(cohort):,} {kind}. {entry.label}: {entry.origin}"))
+    st.caption(escaped(f"{origin.title}, {len(cohort):,} {kind}. {entry.label}. {entry.origin}"))
     session.show_warnings(assessment)
     st.markdown(
         f"**{escaped(wording.headline(assessment))}** "

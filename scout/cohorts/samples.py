@@ -33,7 +33,7 @@ class Sample:
 _ALL = (
     Sample(
         "chop-covid",
-        "COVID at a children's hospital",
+        "Children's hospital COVID",
         "Swabs taken at the Children's Hospital of Philadelphia in 2020, in order of day. The test "
         "is a SARS-CoV-2 PCR. The features are administrative: there are no symptoms.",
         "Children's Hospital of Philadelphia, as covid_testing in Peter Higgins' R package "
@@ -45,7 +45,7 @@ _ALL = (
     ),
     Sample(
         "nhanes-diabetes",
-        "Undiagnosed diabetes (NHANES)",
+        "Undiagnosed diabetes",
         "US adults with no diagnosis of diabetes. The test is a blood HbA1c, counted as ill at "
         "6.5% or more.",
         "Centers for Disease Control and Prevention, National Health and Nutrition Examination "
@@ -64,7 +64,7 @@ _ALL = (
     ),
     Sample(
         "wisconsin-biopsy",
-        "Breast lumps (Wisconsin)",
+        "Wisconsin breast lumps",
         "Cell nuclei measured in fine-needle aspirates of breast lumps. The test is a biopsy.",
         "Street, Wolberg and Mangasarian (1993), Breast Cancer Wisconsin (Diagnostic), UCI Machine "
         "Learning Repository.",

@@ -183,7 +183,7 @@ _ALL = (
     ),
     Scenario(
         "wearable",
-        "Referral from a wearable",
+        "Wearable referral",
         "A watch flags possible atrial fibrillation. The test is a clinic visit with an ECG.",
         _wearable,
         {
@@ -206,7 +206,7 @@ _ALL = (
     ),
     Scenario(
         "new-variant",
-        "A new variant half-way",
+        "A new variant",
         "COVID triage that drifts. From half-way, a variant with no telltale symptoms also infects "
         "1 in 5 of those who would have been well. The share who are ill is the one before it.",
         _triage,

@@ -48,7 +48,7 @@ class Selection:
 def _cohort_label(name: str) -> str:
     if name == UPLOAD:
         return "Your own file"
-    return f"{'Simulated' if name in SCENARIOS else 'Real'}: {BUILT_IN[name].label}"
+    return f"{BUILT_IN[name].label} ({'simulated' if name in SCENARIOS else 'real'})"
 
 
 def select_upload() -> None:

@@ -6,6 +6,7 @@ from scout.cohorts.cohort import Cohort
 from scout.evaluation.assessment import Assessment
 from scout.evaluation.cross_validation import cross_validated_rule
 from scout.evaluation.proportions import Proportion
+from scout.evaluation.wording import MISTAKE_NAMES
 from scout.policies.limits import Limit, Mistake
 from scout.words import count_of, exact_percent, percent, roughly
 
@@ -23,23 +24,16 @@ def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | No
     patients, cases = len(cohort), int(cohort.outcome.sum())
     for limit in limits:
         needed = needed_to_halve(limit, delta / len(limits))
-        share = exact_percent(limit.share)
-        if limit.kind is Mistake.MISSED and cases < needed:
+        by_cases = limit.kind is Mistake.MISSED
+        unit, count = ("cases", cases) if by_cases else ("patients", patients)
+        if count < 2 * needed:
+            in_patients = f" (some {roughly(needed * patients / cases)} patients)" if cases else ""
             return (
-                f"This cohort has too few cases to prove a limit of {share} on missed cases. It "
-                f"has {cases:,}, and it takes about {roughly(needed)} before even the safest "
-                "patients can skip half of their tests"
-                + (
-                    f": some {roughly(needed * patients / cases)} patients like these."
-                    if cases
-                    else "."
-                )
-            )
-        if limit.kind is not Mistake.MISSED and patients < needed:
-            return (
-                f"This cohort has too few patients to prove a limit of {share}. It has "
-                f"{patients:,}, and it takes about {roughly(needed)} before even the clearest "
-                "patients can skip half of their tests."
+                f"This cohort has too few {unit} to save many tests while proving a limit of "
+                f"{exact_percent(limit.share)} on {MISTAKE_NAMES[limit.kind]}. It has {count:,}. It "
+                f"takes about {roughly(needed)} {unit}{in_patients if by_cases else ''} before even "
+                "the clearest patients can skip half of their tests, and a few times that for a "
+                "large saving."
             )
     fewer, warm_up = min(cases, patients - cases), 3 + cohort.features.shape[1] / 2
     if limits and fewer < 2 * warm_up:

@@ -14,6 +14,7 @@ NOT_A_DEVICE = (
     "SCOUT is for exploring and teaching. It is not a medical device: do not use it to decide "
     "about a patient's care."
 )
+_ABOVE_EARLIER = "Above earlier"
 MISTAKE_NAMES = {
     Mistake.ANY: "wrong calls",
     Mistake.MISSED: "missed cases",
@@ -62,7 +63,7 @@ def headline(assessment: Assessment) -> str:
         tested = f"{tests} in 100 patients were tested" if tests else "Nobody was tested"
     missed = f"{counts['missed']:,} of the {counts['cases']:,} who were ill"
     share = counts["missed"] / max(counts["cases"], 1)
-    frequency = f" (about 1 in {round(1 / share):,})" if 0 < share <= 0.25 else ""
+    frequency = f" (about 1 in {round(1 / share):,})" if counts["missed"] > 1 and share <= 0.25 else ""
     sentence = (
         f"{tested}. {missed} {'was' if counts['missed'] == 1 else 'were'} sent home{frequency}"
     )
@@ -100,9 +101,7 @@ def verdicts(assessment: Assessment) -> list[str]:
     sentences = [verdict(check) for check in assessment.checks]
     if not assessment.entry.takes("alpha"):
         sentences.append("This policy promises no limit.")
-    elif not assessment.entry.limits_running_rate and any(
-        check.above_at_some_point for check in assessment.checks
-    ):
+    elif not assessment.entry.limits_running_rate and limit_status(assessment) == _ABOVE_EARLIER:
         sentences.append("This policy aims only at the final rate.")
     return sentences
 
@@ -112,7 +111,7 @@ def limit_status(assessment: Assessment) -> str:
         return "None set"
     if any(check.above_at_the_end for check in assessment.checks):
         return "Ended above"
-    return "Above earlier" if any(c.above_at_some_point for c in assessment.checks) else "Held"
+    return _ABOVE_EARLIER if any(c.above_at_some_point for c in assessment.checks) else "Held"
 
 
 def curve_names(assessment: Assessment) -> dict[str, str]:

@@ -16,7 +16,7 @@ from scout.policies.trust_model import TrustingScout
 from scout.settings import Choice, Setting, checked_settings
 
 _OURS = "This project's variant, not the published SCOUT."
-_OUR_TASTING = "This project's practical form of the apple-tasting paper's algorithm: no theorem."
+_OUR_TASTING = "This project's practical form, with no theorem."
 _BASELINE = "A baseline to compare against."
 _PERFECT_TEST = "The test is always right, and each result is known before the next patient."
 _STABLE_MODEL = f"The risk model is about right, and the patients do not change. {_PERFECT_TEST}"

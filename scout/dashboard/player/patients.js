@@ -52,13 +52,13 @@ function drawPatients(plot, run, frame, latest) {
   const span = scale.high - scale.low;
   const lane = run.hasRisks ? [scale.low - 0.2 * span, scale.low - 0.05 * span] : [scale.low, scale.high];
   const needsLane = run.risk.some(Number.isNaN);
-  const yTicks = [...(needsLane ? [[(lane[0] + lane[1]) / 2, "no risk"]] : []), ...(run.hasRisks ? scale.ticks : [])];
+  const yTicks = [...(needsLane ? [[(lane[0] + lane[1]) / 2, "no estimate"]] : []), ...(run.hasRisks ? scale.ticks : [])];
   const every = dotStep(run, latest) * run.stride;
   const xTitle = every > 1 ? `Patients seen (1 in ${whole(every)} is drawn)` : "Patients seen";
   plot.timeAxes(start, end, { y: [needsLane ? lane[0] : scale.low, scale.high], yTicks, xTitle });
 
   const point = (f) => {
-    const scatter = lane[0] + ((f * 0.618034) % 1) * (lane[1] - lane[0]);
+    const scatter = lane[0] + (Math.abs(Math.sin(f) * 9973) % 1) * (lane[1] - lane[0]);
     return [plot.x(run.patient[f]), plot.y(Number.isNaN(run.risk[f]) ? scatter : scale.place(run.risk[f]))];
   };
   plot.clipped(() => {

@@ -48,7 +48,7 @@ function ruleInWords(run, frame) {
   if (!run.hasBand) return "This policy has no band.";
   const [lower, upper, spot] = [run.lower[frame], run.upper[frame], run.spotChance[frame]];
   const everyone = lower <= 0 && upper >= 1;
-  const whose = run.bandVaries ? " That is for a typical patient: unusual ones get a wider one." : "";
+  const whose = run.bandVaries ? " (For a typical patient.)" : "";
   if (run.flipPoint !== null) {
     const pays = `A test pays above ${percent(run.flipPoint)}.`;
     if (run.reasons[run.reason[frame]] === "warm-up") return `${pays} Warming up: testing everyone.`;
