@@ -17,7 +17,8 @@ from scout.evaluation.comparison import compare
 from scout.evaluation.from_log import estimate_from_log, read_log
 from scout.evaluation.practice import Practice
 from scout.models.online import ProbabilityModel
-from scout.policies.live import Decision, make_policy
+from scout.policies.base import Decision
+from scout.policies.live import make_policy
 from scout.replay import replay
 from scout.run import Run
 from scout.version import __version__

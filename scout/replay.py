@@ -64,7 +64,7 @@ def replay(
     with _thread_pools().limit(limits=1, user_api="blas"):
         columns, bounds = _play(player, design, outcome)
     ledgers = [LedgerTrace(*pair) for pair in zip(player.ledgers, bounds, strict=True)]
-    decisions = _decision_table(columns, order, outcome)
+    decisions = _decision_table(columns, order, outcome, has_tau="alpha" in checked)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, player.refits)
 
 
@@ -96,10 +96,16 @@ def _play(
     return columns, bounds
 
 
-def _decision_table(columns: dict[str, Floats], order: Integers, outcome: Floats) -> pd.DataFrame:
+def _decision_table(
+    columns: dict[str, Floats], order: Integers, outcome: Floats, *, has_tau: bool
+) -> pd.DataFrame:
     tested = columns["tested"].astype(bool)
     truth, guess = outcome.astype(np.int64), columns["guess"].astype(np.int64)
     lower, upper = columns["lower_edge"], columns["upper_edge"]
+    tau = np.full(len(order), np.nan)
+    if has_tau:
+        with np.errstate(divide="ignore"):
+            tau = np.log(upper * (1 - lower) / (lower * (1 - upper))) / 2
     return pd.DataFrame(
         {
             "row": order,
@@ -115,8 +121,7 @@ def _decision_table(columns: dict[str, Floats], order: Integers, outcome: Floats
             ),
             "lower_edge": lower,
             "upper_edge": upper,
-            # Only a band that is centred on 50% has a single τ.
-            "tau": np.where(np.abs(lower + upper - 1) < 1e-12, np.abs(logit(lower)), np.nan),
+            "tau": tau,
         },
         copy=False,
     )

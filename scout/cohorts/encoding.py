@@ -1,6 +1,7 @@
 """Scale a table of features into a design matrix. Fitted once, on features alone."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError, Truth
-from scout.cohorts.terms import Term, terms_for
+from scout.cohorts.terms import NumberTerms, Term, terms_for
 
 MOST_TERMS = 200
 _CLIP = 5.0
@@ -35,6 +36,13 @@ class Encoding:
         spread = raw.std(axis=0)
         # Rounding leaves a constant column with a tiny spread, which must not be blown up.
         self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
+        self._standardiser = np.diag(np.append(1.0, 1 / self._spread))
+        self._standardiser[1:, 0] = -self._centre / self._spread
+        is_plain = all(
+            isinstance(f, NumberTerms) and len(f.terms) == 1 for f in self._features.values()
+        )
+        is_plain &= self.has_intercept and len(self.terms) > 1
+        self._plain_keys = itemgetter(*self._features) if is_plain else None
         self._adapt(raw)
 
     @property
@@ -45,7 +53,15 @@ class Encoding:
         return np.ascontiguousarray(self._scale(self._raw(features)))
 
     def patient(self, patient: Mapping[Any, Any]) -> Floats:
-        """Encode one patient, as a matrix of one row."""
+        if self._plain_keys:
+            # The usual patient, with every number given and none extreme, needs no checks of its own.
+            try:
+                given = np.array((1.0, *self._plain_keys(patient)), np.float64)
+                row: Floats = self._standardiser.dot(given)
+                if row.dot(row) <= _CLIP**2 or abs(row).max() <= _CLIP:
+                    return row
+            except (KeyError, TypeError, ValueError):
+                pass
         cells: list[float] = []
         for key, feature in self._features.items():
             if key not in patient:
@@ -53,7 +69,7 @@ class Encoding:
                     f"The patient has no “{key}”. Give every feature, with None where it is unknown."
                 )
             cells += feature.cells(patient[key])
-        return self._scale(np.array([cells]))
+        return np.asarray(self._scale(np.array([cells]))[0])
 
     def contrasts(self) -> tuple[list[str], Floats]:
         """Name each coefficient, with the factor that turns it into that contrast's log odds ratio.

@@ -32,7 +32,8 @@ class NumberTerms:
         self.name = name
         values = self._floats(column)
         known = values[np.isfinite(values)]
-        self._fill = float(np.median(known)) if len(known) else 0.0
+        # A spread sample is enough for a fill, and spares sorting a very long column.
+        self._fill = float(np.median(known[:: len(known) // 100_000 + 1])) if len(known) else 0.0
         self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
         is_flag = bool(((known == 0) | (known == 1)).all())
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
@@ -94,7 +95,10 @@ class CategoryTerms:
 
     def cells(self, value: Any) -> list[float]:
         slot = self._slot(value)
-        return [float(slot == index) for index in range(len(self.terms))]
+        cells = [0.0] * len(self.terms)
+        if slot >= 0:
+            cells[slot] = 1.0
+        return cells
 
     def _slot(self, value: Any) -> int:
         slot = self._slots.get(str(value))

@@ -7,6 +7,7 @@ from scout.evaluation.assessment import Assessment
 from scout.evaluation.cross_validation import cross_validated_rule
 from scout.evaluation.proportions import Proportion
 from scout.evaluation.wording import MISTAKE_NAMES
+from scout.models.risk_model import warm_up_count
 from scout.policies.limits import Limit, Mistake
 from scout.words import count_of, exact_percent, percent, roughly
 
@@ -35,13 +36,13 @@ def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | No
                 "the clearest patients can skip half of their tests, and a few times that for a "
                 "large saving."
             )
-    fewer, warm_up = min(cases, patients - cases), 3 + cohort.features.shape[1] / 2
-    if limits and fewer < 2 * warm_up:
+    fewer, wanted = min(cases, patients - cases), 2 * warm_up_count(cohort.features.shape[1])
+    if limits and fewer < wanted:
         kind = "ill" if fewer == cases else "well"
         return (
-            f"With only {count_of(fewer, f'{kind} patient')}, much of this cohort is spent learning "
-            f"what they look like. It takes about {math.ceil(warm_up)} before any test is skipped, "
-            "and several times that to save many."
+            f"With only {count_of(fewer, f'{kind} patient')}, the model can hardly learn what they "
+            f"look like. With this many features it takes at least {math.ceil(wanted)}, and a few "
+            "times that for a large saving."
         )
     return None
 

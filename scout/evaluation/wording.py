@@ -63,7 +63,9 @@ def headline(assessment: Assessment) -> str:
         tested = f"{tests} in 100 patients were tested" if tests else "Nobody was tested"
     missed = f"{counts['missed']:,} of the {counts['cases']:,} who were ill"
     share = counts["missed"] / max(counts["cases"], 1)
-    frequency = f" (about 1 in {round(1 / share):,})" if counts["missed"] > 1 and share <= 0.25 else ""
+    frequency = (
+        f" (about 1 in {round(1 / share):,})" if counts["missed"] > 1 and share <= 0.25 else ""
+    )
     sentence = (
         f"{tested}. {missed} {'was' if counts['missed'] == 1 else 'were'} sent home{frequency}"
     )

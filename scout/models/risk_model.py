@@ -9,6 +9,11 @@ from scout.models.rows import GrowingRows
 _ALWAYS_EXACT_UP_TO = 4000
 
 
+def warm_up_count(features: int) -> float:
+    """How many of each outcome must be confirmed before the model's guesses are trusted."""
+    return 3 + features / 2
+
+
 class RiskModel:
     """A ridge logistic regression that tunes its own penalty.
 
@@ -26,9 +31,8 @@ class RiskModel:
         self.fit = Fit(np.zeros(width), np.linalg.inv(Quadratic.ridge(width, 1.0).curvature))
 
     @property
-    def is_warm(self) -> bool:
-        """Whether enough of each outcome are confirmed for a guess to mean anything."""
-        return min(self._cases, len(self._outcome) - self._cases) >= 3 + (self._width - 1) / 2
+    def rarer_outcome_count(self) -> int:
+        return min(self._cases, len(self._outcome) - self._cases)
 
     def add(self, design: Floats, outcome: Floats) -> None:
         self._design.add(design)

@@ -54,6 +54,25 @@ class Setup:
     seed: int
 
 
+@dataclass(slots=True)
+class Decision:
+    """What to do with one patient.
+
+    Attributes:
+        test: Whether to order the test.
+        prediction: The call if there is no test: 1 for ill, 0 for well.
+        risk: The estimated chance of illness. NaN without a model.
+        test_probability: The chance that this patient had of being tested.
+        reason: Why, such as "spot check".
+    """
+
+    test: bool
+    prediction: int
+    risk: float
+    test_probability: float
+    reason: str
+
+
 @dataclass(eq=False, slots=True)
 class Batch:
     """Decisions on consecutive patients. A field may hold one value for them all."""
@@ -118,12 +137,12 @@ class Policy(ABC):
     def decide(self, waiting: Floats) -> Batch:
         if self.seen == self._next_refit:
             self._start_block()
-        design = waiting[: min(len(self._tosses), self._look_ahead)]
-        batch = self._decide(design, self._tosses[: len(design)])
+        tosses = self._tosses[self.seen - self._next_refit :]
+        design = waiting[: min(len(tosses), self._look_ahead)]
+        batch = self._decide(design, tosses[: len(design)])
         decided = len(batch.tested)
         if decided < len(design) or decided == self._look_ahead:
             self._look_ahead = 2 * decided + 32
-        self._tosses = self._tosses[decided:]
         self._pending = design[:decided], batch
         return batch
 
@@ -134,6 +153,21 @@ class Policy(ABC):
         self.seen += len(design)
         self._confirmed_cases += float(results.sum())
         return bounds
+
+    def decide_one(self, patient: Floats) -> Decision:
+        batch = self.decide(patient[None])
+        fields = (batch.tested, batch.guess, batch.risk, batch.test_probability, batch.reason)
+        test, guess, risk, probability, reason = (np.asarray(field).item() for field in fields)
+        return Decision(test, int(guess), float(risk), float(probability), REASON_WORDS[reason])
+
+    def learn_one(self, outcome: float | None) -> None:
+        """Take the last patient's result, or None if they were not tested."""
+        self.learn(np.array([] if outcome is None else [outcome]))
+
+    def _next_toss(self) -> float:
+        if self.seen == self._next_refit:
+            self._start_block()
+        return self._tosses.item(self.seen - self._next_refit)
 
     def _start_block(self) -> None:
         if self.seen >= self._horizon:

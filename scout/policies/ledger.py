@@ -1,54 +1,56 @@
 """The ledger that carries the guarantee. docs/method.md has the proof.
 
-A wrong guess caught by a spot check is charged, and the charges bound the wrong guesses that
-nobody saw. The charge, the gate and the ratchet must stay exactly as they are.
+Each patient left to the coin moves the ledger by one of three amounts: a fee for a skipped test,
+a charge for a wrong guess that a spot check catches, or a refund for a right one. Its balance
+bounds the wrong guesses that nobody saw. The terms, the gate and the ratchet must stay exact.
 """
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Amount, Floats
 
 
-def charge(probability: Floats, rate: Floats | float) -> Floats:
-    """The c that solves (1 − p)·e^λ + p·e^(−c) = 1. It is 0 for a certain test."""
-    charges: Floats = -np.log1p(-(1 - probability) * np.expm1(rate) / probability)
-    return charges
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """The three amounts, for each of some test probabilities. All are 0 for a certain test."""
+
+    rate: float
+    probability: Floats
+    fee: Floats
+    charge: Floats
+    refund: Floats
+
+    @classmethod
+    def fair(cls, rate: float, probability: Floats, fee: Floats) -> "Terms":
+        """Solve (1 − p)·e^(λ − fee) + p·e^(−charge) = 1 and (1 − p)·e^(−fee) + p·e^refund = 1."""
+        odds = (1 - probability) / probability
+        at_stake = odds * np.expm1(rate - fee)
+        if not (at_stake < 1).all():
+            raise ValueError("No charge can balance so small a chance of a test.")
+        return cls(rate, probability, fee, -np.log1p(-at_stake), np.log1p(-odds * np.expm1(-fee)))
 
 
 class Ledger:
     def __init__(self, delta: float) -> None:
         self.opening_balance = math.log(1 / delta)
-        self.charges = 0.0
+        self.balance = self.opening_balance
         # The ratchet: the rate of the last patient whose test was left to the coin.
         self.highest_rate = math.inf
         # With probability 1 − δ, the unseen mistakes so far are at most this many.
         self.bound = 0.0
 
-    @property
-    def balance(self) -> float:
-        return self.opening_balance + self.charges
+    def headroom(self, rate: float, allowance: Amount) -> Amount:
+        """The gate: a test may be left to the coin only if its fee is at most this."""
+        return rate * allowance - self.balance
 
-    def gate_is_open(self, rate: float, allowance: Floats, unsettled: Floats | float = 0) -> Flags:
-        """Whether a test may be left to the coin, should `unsettled` more be charged first."""
-        return self.balance + unsettled <= rate * allowance
-
-    def record(self, rate: float, probability: Floats, tested: Flags, caught: Flags) -> Floats:
-        """Enter consecutive patients, and return the bound after each.
-
-        The probability is 1 for anyone whom this ledger does not answer for.
-        """
-        by_coin = probability < 1
-        if not by_coin.any():
-            return np.full(len(tested), self.bound)
+    def enter(self, rate: float, amount: float, *, untested: bool) -> None:
+        """Enter a patient who was left to the coin."""
         if rate > self.highest_rate:
             raise RuntimeError("The ledger's rate may never rise.")
         self.highest_rate = rate
-        charged = np.cumsum(np.where(caught, charge(probability, rate), 0.0))
-        # The bound moves only at an untested patient, and the ratchet keeps it from falling.
-        bounds = np.where(tested | ~by_coin, self.bound, (self.balance + charged) / rate)
-        np.maximum.accumulate(bounds, out=bounds)
-        self.charges += float(charged[-1])
-        self.bound = float(bounds[-1])
-        return bounds
+        self.balance += amount
+        if untested:
+            self.bound = max(self.balance, 0.0) / rate

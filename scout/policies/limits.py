@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Amount, Flags, Floats
 
 
 class Mistake(StrEnum):
@@ -24,17 +25,21 @@ class Limit:
     # Of all true cases for missed cases, and of all patients otherwise.
     share: float
 
-    def signs(self, score: Floats) -> Floats:
-        """The guess that this limit covers, for each patient: +1 for ill, −1 for well."""
-        if self.kind is Mistake.ANY:
-            return np.where(score > 0, 1.0, -1.0)
-        return np.full(len(score), -1.0 if self.kind is Mistake.MISSED else 1.0)
+    @cached_property
+    def fixed_sign(self) -> float:
+        """The one guess that this limit covers: +1 for ill, −1 for well, or 0 if it covers both."""
+        return {Mistake.ANY: 0.0, Mistake.MISSED: -1.0, Mistake.FALSE_ALARM: 1.0}[self.kind]
 
-    def allowance(self, t: Floats | float, confirmed_cases: Floats | float) -> Floats:
+    def signs(self, score: Floats) -> Floats:
+        if self.fixed_sign:
+            return np.full(len(score), self.fixed_sign)
+        return np.where(score > 0, 1.0, -1.0)
+
+    def allowance(self, t: Amount, confirmed_cases: Amount | float) -> Amount:
         """A_t: the mistakes allowed by patient t, given the cases that tests found before t."""
-        if self.kind is Mistake.MISSED:
-            return np.asarray(self.share / (1 - self.share) * confirmed_cases + 0.0 * t)
-        return np.asarray(self.share * t)
+        if self.fixed_sign < 0:
+            return self.share / (1 - self.share) * confirmed_cases + 0.0 * t
+        return self.share * t
 
     def counts(self, called_ill: Flags, ill: Flags) -> Flags:
         """Which final calls are mistakes of this kind."""

@@ -1,10 +1,11 @@
 """The part shared by policies that keep the risk model up to date."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.models.ellipsoid import Ellipsoid
-from scout.models.risk_model import RiskModel
+from scout.models.risk_model import RiskModel, warm_up_count
 from scout.models.rows import RecentRows
 from scout.policies.base import Batch, Policy, Setup
 
@@ -15,11 +16,31 @@ class ModelledPolicy(Policy):
         self._model = RiskModel(setup.width)
         # Patients still to come are taken to be like these.
         self._recent = RecentRows(setup.width)
+        self._warm_up = warm_up_count(setup.width - 1)
         self._is_warm = False
+        # Nothing needs these before the next refit, and taking them in together is much faster.
+        self._unabsorbed: list[tuple[Floats, Flags, Floats]] = []
+        self._unabsorbed_singly: list[tuple[Floats, float | None]] = []
+
+    def _absorb(self) -> tuple[Floats, Floats]:
+        """Take in the patients since the last refit. Return the tested ones, and their results."""
+        if self._unabsorbed_singly:
+            patients, outcomes = zip(*self._unabsorbed_singly, strict=True)
+            known = np.array(outcomes, dtype=np.float64)
+            self._unabsorbed.append((np.array(patients), ~np.isnan(known), known[~np.isnan(known)]))
+        if not self._unabsorbed:
+            return self._recent.rows[:0], np.empty(0)
+        design, tested, results = map(np.concatenate, zip(*self._unabsorbed, strict=True))
+        self._unabsorbed, self._unabsorbed_singly = [], []
+        self._recent.add(design)
+        design = design[tested]
+        self._model.add(design, results)
+        return design, results
 
     def _refit(self) -> Ellipsoid:
+        self._absorb()
         self._model.refit()
-        self._is_warm = self._model.is_warm
+        self._is_warm = self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()
         return Ellipsoid(self._model.fit.theta, self._model.fit.covariance)
@@ -28,7 +49,5 @@ class ModelledPolicy(Policy):
         """Set the rule for the next block, from the new fit."""
 
     def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        self._recent.add(design)
-        if len(results):
-            self._model.add(design[batch.tested], results)
+        self._unabsorbed.append((design, batch.tested, results))
         return ()

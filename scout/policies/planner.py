@@ -1,113 +1,133 @@
-"""Choose the band and the spot-check rates that should need the fewest tests.
+"""Choose the band and the spot checks that should need the fewest tests.
 
 Nothing here bears on the guarantee: the ledger makes any plan safe, and a poor one costs tests.
-A patient's *doubt* is the model's chance that the guess about them is wrong.
 """
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from scout.arrays import Floats
-from scout.policies.ledger import Ledger, charge
+from scout.policies import spot_rates
+from scout.policies.ledger import Ledger, Terms
 
-# Falling rates λ. Above 2.4 no probability below 1 is allowed.
-RATES = 2.2 / 1.06 ** np.arange(140)
+_RATE_STEP = 1.07
+_RATES = [2.2 / _RATE_STEP**step for step in range(130)]
 
-# Doubts and band edges share one logarithmic grid, so a forecast for every edge is a correlation.
-_STEP = 0.04
-_LEAST_DOUBT = 1e-4
-_GRID = 300
-_RESERVE = 0.4
-_EARLY_HEADROOM = 1.4
+# Standard deviations, roughly, by which the entries to come may exceed their forecast.
+_RESERVE = 0.65
+_GATE_HEADROOM = 1.2
+# The rate can never rise again, so it starts somewhat above the plan and closes in on it.
+_RATE_CAUTION = 0.2
+# A mistake made at a higher rate uses up more of the final allowance, so it is priced higher.
+_EARLY_PRICE = 0.7
+# The forecast is trusted as if it had been borne out by this much ledger already.
+_FORECAST_WEIGHT = 12.0
 
 
-@dataclass(frozen=True)
-class Plan:
+class BinTerms(NamedTuple):
     rate: float
-    # Patients with at least this much doubt are always tested.
-    edge: float
-
-    @property
-    def tau(self) -> float:
-        """The edge as a score, measured towards the guess."""
-        return math.log((1 - self.edge) / self.edge) if self.edge < 1 else -math.inf
-
-    def test_probability(self, doubt: Floats) -> Floats:
-        return _best_probability(self.rate, doubt / self.edge)
+    probability: float
+    fee: float
+    charge: float
+    refund: float
+    expected_entry: float
 
 
-def make_plan(
-    ledger: Ledger,
-    doubt: Floats,
-    *,
-    patients_left: int,
-    allowance_now: float,
-    allowance_at_end: float,
-    forecast_scale: float,
-) -> Plan | None:
-    """Plan for patients with doubts like these. None means that everyone must be tested."""
-    allowed = RATES[RATES <= ledger.highest_rate]
-    usable = np.flatnonzero(allowed * allowance_at_end > ledger.balance) + len(RATES) - len(allowed)
-    if not len(usable):
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """The terms for each bin of margins."""
+
+    terms: Terms
+    expected_entry: Floats
+    # Everyone whose margin is below this is tested.
+    tau: float
+
+    @cached_property
+    def by_bin(self) -> list[BinTerms]:
+        terms = self.terms
+        columns = (terms.probability, terms.fee, terms.charge, terms.refund, self.expected_entry)
+        return [BinTerms(terms.rate, *row) for row in np.column_stack(columns).tolist()]
+
+
+class Planner:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        # What the plans expected of the entries made so far.
+        self.forecast = 0.0
+        self._last_step: int | None = None
+
+    def plan(self, margins: Floats, allowance: float, seen: int, horizon: int) -> Plan | None:
+        """Plan for patients with margins like these. None means that everyone must be tested."""
+        ledger, still_to_come = self._ledger, 1 - seen / horizon
+        # Entries running above their forecast show a model that is too sure of itself.
+        entered = ledger.balance - ledger.opening_balance
+        scale = max((entered + _FORECAST_WEIGHT) / (self.forecast + _FORECAST_WEIGHT), 0.1)
+        counts = np.bincount(spot_rates.bins_of(margins), minlength=spot_rates.BINS)
+        shares = (counts / len(margins)).astype(np.float32)
+        best = self._best(shares, scale * (horizon - seen), allowance * horizon / (seen + 1))
+        if best is None:
+            return None
+        planned, price = best
+
+        # Early on the gate would be shut at the planned rate, so use a higher one.
+        needed = max(
+            planned * math.exp(_RATE_CAUTION * still_to_come),
+            _GATE_HEADROOM * ledger.balance / allowance,
+        )
+        if needed > _RATES[0] and math.isinf(ledger.highest_rate):
+            return None
+        rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
+        # A shut gate tests even the clearest patients, so spend more slowly as it closes.
+        caution = still_to_come * math.exp(-max(ledger.headroom(rate, allowance), 0.0))
+        price += round((_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP)
+        return _plan_for(rate, min(max(price, 0), len(spot_rates.PRICES) - 1))
+
+    def _best(self, shares: Floats, patients: float, allowance: float) -> tuple[float, int] | None:
+        """The rate and price that skip the most, with the last patient's gate still open."""
+        ledger = self._ledger
+        if ledger.headroom(min(ledger.highest_rate, _RATES[0]), allowance) <= 0:
+            return None
+        first = _step_at_least(ledger.highest_rate)
+        last = max(_step_at_least(ledger.balance / allowance), first)
+
+        def skipped(step: int) -> tuple[float, int]:
+            skips, entries = (spot_rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)
+            entries = np.maximum(patients * entries, 0)
+            fits = entries + _RESERVE * np.sqrt(entries) <= ledger.headroom(_RATES[step], allowance)
+            price = int(fits.argmax())
+            return (float(skips[price]) if fits[price] else 0.0), price
+
+        # The best rate moves slowly, so search around the last one.
+        centre = self._last_step or _step_at_least(math.sqrt(ledger.opening_balance / allowance))
+        found: dict[int, tuple[float, int]] = {}
+        while True:
+            centre = min(max(centre, first), last)
+            nearby = range(max(centre - 3, first), min(centre + 3, last) + 1)
+            found |= {step: skipped(step) for step in nearby if step not in found}
+            best = max(found, key=found.__getitem__)
+            if abs(best - centre) < 3:
+                break
+            centre = best
+        self._last_step = best
+        return (_RATES[best], found[best][1]) if found[best][0] > 0 else None
+
+
+def _step_at_least(rate: float) -> int:
+    """The position of the lowest rate that is at least this one, within the range of rates."""
+    clipped = min(max(rate, _RATES[-1]), _RATES[0])
+    return int(math.log(_RATES[0] / clipped, _RATE_STEP) + 1e-9)
+
+
+@lru_cache(maxsize=512)
+def _plan_for(rate: float, price: int) -> Plan | None:
+    terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate)[price])
+    by_coin = terms.probability < 1
+    if not by_coin.any():
         return None
-    skipped, charges = _forecast(doubt, slice(usable[0], usable[-1] + 1))
-    charges *= patients_left * forecast_scale
-    room = RATES[usable, None] * allowance_at_end - ledger.balance
-    skipped[charges + _RESERVE * np.sqrt(charges) > room] = 0.0
-    best_rate, best_edge = np.unravel_index(skipped.argmax(), skipped.shape)
-    if skipped[best_rate, best_edge] <= 0:
-        return None
-    planned = float(RATES[usable[best_rate]])
-    edge = _LEAST_DOUBT * math.exp((best_edge + 1) * _STEP)
-
-    # Early on the gate would be shut at the planned rate, so start higher, at the same price.
-    needed = max(planned, _EARLY_HEADROOM * ledger.balance / allowance_now)
-    if needed > RATES[0] and math.isinf(ledger.highest_rate):
-        return None
-    rate = float(allowed[allowed >= min(needed, allowed[0])][-1])
-    return Plan(rate, edge * math.expm1(planned) / math.expm1(rate))
-
-
-def _forecast(doubt: Floats, rates: slice) -> tuple[Floats, Floats]:
-    """Per patient, the share skipped and the expected charge, for each rate and each edge."""
-    bins = (np.log(np.maximum(doubt, _LEAST_DOUBT) / _LEAST_DOUBT) / _STEP).astype(np.intp)
-
-    def by_depth_and_edge(weights: Floats | None) -> Floats:
-        shares = np.bincount(bins, weights, _GRID) / len(doubt)
-        padded = np.concatenate([np.zeros(_GRID - 1), shares])
-        return np.ascontiguousarray(sliding_window_view(padded, _GRID)[::-1])
-
-    skip_table, charge_table = _tables()
-    return (
-        skip_table[rates] @ by_depth_and_edge(None),
-        charge_table[rates] @ by_depth_and_edge(doubt),
-    )
-
-
-@cache
-def _tables() -> tuple[Floats, Floats]:
-    """1 − p and p·c, by rate and by how many grid steps a patient lies outside the band."""
-    relative_doubt = np.exp(-(np.arange(_GRID) + 0.5) * _STEP)
-    probability = np.array([_best_probability(rate, relative_doubt) for rate in RATES])
-    return 1 - probability, probability * charge(probability, RATES[:, None])
-
-
-def _best_probability(rate: float, relative_doubt: Floats) -> Floats:
-    return np.interp(relative_doubt, *_optimum_curve(rate))
-
-
-@cache
-def _optimum_curve(rate: float) -> tuple[Floats, Floats]:
-    """For each p, the doubt (as a share of the band's edge) at which p minimises p + ν·q·p·c.
-
-    With r = (1 − e^(−λ))/p the derivative vanishes at ν·q = 1/(λ + log(1 − r) + r/(1 − r)), which
-    reaches the edge, p = 1, at ν·q = 1/(e^λ − 1).
-    """
-    floor = -math.expm1(-rate)
-    probability = np.geomspace(1.1 * floor, 1.0, 200)
-    ratio = floor / probability
-    return math.expm1(rate) / (rate + np.log1p(-ratio) + ratio / (1 - ratio)), probability
+    edge = int(by_coin.argmax())
+    tau = spot_rates.LOWEST_MARGIN + edge * spot_rates.BIN_WIDTH if edge else -math.inf
+    return Plan(terms, spot_rates.expected_entry(terms), tau)

@@ -1,46 +1,26 @@
 """`scout`: SCOUT with spot checks. This project's variant, not the published algorithm."""
 
-from dataclasses import dataclass
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from scout.arrays import Flags, Floats
-from scout.policies.base import Batch, Reason, Setup, first_true
-from scout.policies.ledger import Ledger, charge
-from scout.policies.limits import Limit, Mistake, band, limits_in
+from scout.arrays import Floats
+from scout.models.ellipsoid import Ellipsoid
+from scout.policies.account import Account, Offer
+from scout.policies.base import REASON_WORDS, Batch, Decision, Reason, Setup
+from scout.policies.calibration import Calibration
+from scout.policies.limits import band, limits_in
 from scout.policies.modelled import ModelledPolicy
-from scout.policies.planner import Plan, make_plan
+from scout.policies.planner import Plan
+from scout.policies.spot_rates import bin_of, bins_of
 
-
-@dataclass(eq=False)
-class _Account:
-    """One limit, with its ledger and its plan."""
-
-    limit: Limit
-    ledger: Ledger
-    plan: Plan | None = None
-    charges_forecast: float = 0.0
-
-    @property
-    def tau(self) -> float:
-        if self.plan is None:
-            return np.inf
-        return max(self.plan.tau, 0.0) if self.limit.kind is Mistake.ANY else self.plan.tau
-
-
-@dataclass(frozen=True, eq=False)
-class _Offer:
-    """The terms on which one account would let each patient go untested."""
-
-    account: _Account
-    rate: float
-    signs: Floats
-    doubt: Floats
-    planned: Floats
-    # What is left of the plan after the gate.
-    probability: Floats
+# Indexed by how many of these hold: outside the band, left to the coin, untested.
+_REASONS = np.array(
+    [Reason.INSIDE_THE_BAND, Reason.BUDGET_SPENT, Reason.SPOT_CHECK, Reason.CONFIDENT]
+)
+_REASON_WORDS = [REASON_WORDS[reason] for reason in _REASONS]
 
 
 class SpotCheckScout(ModelledPolicy):
@@ -53,88 +33,102 @@ class SpotCheckScout(ModelledPolicy):
     def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
         super().__init__(setup)
         self.ledgers = limits_in(shares)
-        self._accounts = [_Account(limit, Ledger(delta / len(shares))) for limit in self.ledgers]
-        # For the pending batch, each account's rate and the probabilities that it answers for.
-        self._entries: dict[_Account, tuple[float, Floats]] = {}
+        self._accounts = [Account(limit, delta / len(shares)) for limit in self.ledgers]
+        # The ledger makes an early guess safe, so there is no need to wait for a good model.
+        self._warm_up = 3
+        self._calibration = Calibration()
+        self._planned: list[tuple[Account, Plan]] = []
+        self._offers: list[Offer] = []
+
+    def _refit(self) -> Ellipsoid:
+        design, results = self._absorb()
+        if self._is_warm:  # the fit is still the one that these patients were scored by
+            self._calibration.learn(self._model.fit.scores(design).score, results)
+        self._scored = np.empty(0)
+        return super()._refit()
 
     def _plan(self) -> None:
-        score = self._model.fit.scores(self._recent.rows).score
+        score = self._calibration.corrected(self._model.fit.scores(self._recent.rows).score)
         for account in self._accounts:
-            ledger = account.ledger
             allowance = float(account.limit.allowance(self.seen + 1, self._confirmed_cases))
-            account.plan = make_plan(
-                ledger,
-                expit(-account.limit.signs(score) * score),
-                patients_left=self._horizon - self.seen,
-                allowance_now=allowance,
-                allowance_at_end=allowance * self._horizon / (self.seen + 1),
-                # Charges running above their forecast show a model that is too sure of itself.
-                forecast_scale=(ledger.charges + 4) / (account.charges_forecast + 4),
-            )
+            margins = account.limit.signs(score) * score
+            account.plan = account.planner.plan(margins, allowance, self.seen, self._horizon)
+        self._planned = [(account, account.plan) for account in self._accounts if account.plan]
+        edges = band(self.ledgers, [account.tau for account in self._accounts])
+        self._edges = [expit(self._calibration.uncorrected(float(edge))) for edge in edges]
 
     def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        score = self._model.fit.scores(design).score
-        t = self._arrival_numbers(len(score))
-        offers = [self._offer(a, a.plan, score, t) for a in self._accounts if a.plan is not None]
-        self._entries = {}
-        if not offers:
-            reason = Reason.BUDGET_SPENT if self._is_warm else Reason.WARM_UP
-            return Batch.test_everyone(score, reason)
+        if len(self._scored) < len(design):
+            fresh = self._model.fit.scores(design[len(self._scored) :]).score
+            self._scored = np.concatenate([self._scored, fresh])
+        score = self._scored[: len(design)]
+        if not self._planned:
+            self._offers = []
+            return Batch.test_everyone(score, self._reason_to_test_everyone)
 
+        corrected, t = self._calibration.corrected(score), self._arrival_numbers(len(score))
+        signs = [account.limit.signs(score) for account, _ in self._planned]
+        self._offers = [
+            Offer(account, plan, bins_of(sign * corrected), t, self._confirmed_cases)
+            for (account, plan), sign in zip(self._planned, signs, strict=True)
+        ]
         # Each patient takes the guess whose ledger asks for the lower probability.
-        first, last = offers[0], offers[-1]
+        first, last = self._offers[0], self._offers[-1]
         takes_last = last.probability < first.probability
         probability = np.minimum(first.probability, last.probability)
-        tested = tosses < probability
-        own = [np.where(takes_last, 1.0, first.probability), np.where(takes_last, probability, 1.0)]
-        pairs = list(zip(offers, own, strict=False))
-        count = min(self._settled(offer, mine, tested, t) for offer, mine in pairs)
-        for offer, mine in pairs:
-            self._entries[offer.account] = offer.rate, mine[:count]
-            expected = offer.doubt[:count] * mine[:count] * charge(mine[:count], offer.rate)
-            offer.account.charges_forecast += float(expected.sum())
+        tested, by_coin = tosses < probability, probability < 1
+        owners = zip(self._offers, (by_coin & ~takes_last, takes_last), strict=False)
+        count = min(offer.settled(own, tested) for offer, own in owners)
 
-        by_coin = probability < 1
+        guess = np.where(by_coin, np.where(takes_last, signs[-1], signs[0]), score) > 0
         outside = np.minimum(first.planned, last.planned) < 1
-        reasons = np.where(
-            by_coin,
-            np.where(tested, Reason.SPOT_CHECK, Reason.CONFIDENT),
-            np.where(outside, Reason.BUDGET_SPENT, Reason.INSIDE_THE_BAND),
+        stage = outside[:count].astype(int) + by_coin[:count] + ~tested[:count]
+        risk = expit(score[:count])
+        return Batch(
+            tested[:count], guess[:count], _REASONS[stage], probability[:count], risk, *self._edges
         )
-        guess = np.where(by_coin, np.where(takes_last, last.signs, first.signs), score) > 0
-        low, high = band(self.ledgers, [account.tau for account in self._accounts])
-        columns = (tested, guess, reasons, probability, expit(score))
-        tested, *rest = (column[:count] for column in columns)
-        return Batch(tested, *rest, expit(low), expit(high))
 
-    def _offer(self, account: _Account, plan: Plan, score: Floats, t: Floats) -> _Offer:
-        signs = account.limit.signs(score)
-        doubt = expit(-signs * score)
-        planned = plan.test_probability(doubt)
-        allowance = account.limit.allowance(t, self._confirmed_cases)
-        probability = np.where(account.ledger.gate_is_open(plan.rate, allowance), planned, 1.0)
-        return _Offer(account, plan.rate, signs, doubt, planned, probability)
-
-    def _settled(self, offer: _Offer, own: Floats, tested: Flags, t: Floats) -> int:
-        """How many patients come before one whose gate depends on a result still to come."""
-        limit, ledger = offer.account.limit, offer.account.ledger
-        at_stake = _sum_before(charge(own, offer.rate) * tested)
-        least = limit.allowance(t, self._confirmed_cases)
-        most = limit.allowance(t, self._confirmed_cases + _sum_before(tested))
-        at_worst = ledger.gate_is_open(offer.rate, least, at_stake)
-        return first_true((offer.planned < 1) & (at_worst != ledger.gate_is_open(offer.rate, most)))
+    @property
+    def _reason_to_test_everyone(self) -> Reason:
+        return Reason.BUDGET_SPENT if self._is_warm else Reason.WARM_UP
 
     def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
         super()._learn(design, batch, results)
+        self._scored = self._scored[len(design) :]
         caught = np.zeros(len(design), dtype=bool)
         caught[batch.tested] = np.asarray(batch.guess)[batch.tested] != results
-        return tuple(
-            account.ledger.record(*self._entries[account], batch.tested, caught)
-            if account in self._entries
-            else account.ledger.bound
-            for account in self._accounts
-        )
+        bounds = {offer.account: offer.enter(batch.tested, caught) for offer in self._offers}
+        return tuple(bounds.get(account, account.ledger.bound) for account in self._accounts)
 
+    # The same rule in plain arithmetic, which is many times as fast as arrays of one patient.
 
-def _sum_before(values: Floats | Flags) -> Floats:
-    return np.concatenate([[0.0], np.cumsum(values[:-1])])
+    def decide_one(self, patient: Floats) -> Decision:
+        toss, score = self._next_toss(), self._model.fit.score_of(patient)
+        corrected = score * (self._calibration.high if score > 0 else self._calibration.low)
+        probability, guess, stage, entry = 1.0, score > 0, 0, None
+        for account, plan in self._planned:
+            sign = account.limit.fixed_sign or (1.0 if score > 0 else -1.0)
+            terms = plan.by_bin[bin_of(sign * corrected)]
+            if terms.probability < probability:
+                stage = 1
+                allowance = account.limit.allowance(self.seen + 1.0, self._confirmed_cases)
+                if terms.fee <= account.ledger.headroom(terms.rate, allowance):
+                    probability, guess, entry = terms.probability, sign > 0, (account, terms)
+        test = toss < probability
+        self._one = patient, guess, entry
+        reason = _REASON_WORDS[stage + (probability < 1) + (not test)]
+        if not self._planned:
+            reason = REASON_WORDS[self._reason_to_test_everyone]
+        return Decision(test, int(guess), 0.5 + math.tanh(score / 2) / 2, probability, reason)
+
+    def learn_one(self, outcome: float | None) -> None:
+        patient, guess, entry = self._one
+        if entry is not None:
+            account, terms = entry
+            checked = -terms.refund if outcome == guess else terms.charge
+            amount = terms.fee if outcome is None else checked
+            account.ledger.enter(terms.rate, amount, untested=outcome is None)
+            account.planner.forecast += terms.expected_entry
+        self._unabsorbed_singly.append((patient, outcome))
+        self.seen += 1
+        self._confirmed_cases += outcome or 0.0

@@ -47,13 +47,14 @@ function drawLimit(plot, run, frame, limit, placing, several) {
 function drawThreshold(plot, run, frame) {
   if (!run.hasBand) return plot.message("No band");
   if (!run.hasOneTau) return drawEdges(plot, run, frame);
-  const tau = (lower) => Math.abs(logit(lower));
-  const best = tau(run.bestBand[0]);
-  const finite = Math.max(1.1 * largest(run.lower.map(tau)), Number.isFinite(best) ? 1.3 * best : 0, 1);
+  const halfWidth = (lower, upper) => (logit(upper) - logit(lower)) / 2;
+  const tau = (f) => halfWidth(run.lower[f], run.upper[f]);
+  const best = halfWidth(...run.bestBand);
+  const finite = Math.max(1.1 * largest(run.lower.map((_, f) => tau(f))), Number.isFinite(best) ? 1.3 * best : 0, 1);
   const infinite = 1.2 * finite;
   const yTicks = [...niceTicks(0, finite, 4).map((t) => [t, `${+t.toFixed(2)}`]), [infinite, "∞"]];
   plot.timeAxes(0, run.patients, { y: [0, infinite], yTicks });
-  plot.stroke(lineOf(plot, run, frame, (f) => Math.min(tau(run.lower[f]), infinite)), plot.theme.blue);
+  plot.stroke(lineOf(plot, run, frame, (f) => Math.min(tau(f), infinite)), plot.theme.blue);
   plot.level(Math.min(best, infinite), plot.theme.orange, `${run.best} τ*`, { below: best > finite / 8 });
   if (run.lower.includes(0)) plot.text("∞ = testing everyone", plot.right, plot.top + 0.8 * plot.em, { align: "right" });
 }

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scout.arrays import Floats
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.online import CurvedModel, LinearModel, LogisticModel, ProbabilityModel
+from scout.models.risk_model import warm_up_count
 from scout.policies.base import Batch, Policy, Reason, Setup, required_horizon
 from scout.policies.costs import Costs
 from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
@@ -52,7 +53,7 @@ class LogCB(Policy):
 
     def _warm_up_is_over(self) -> bool:
         fewer = min(self._confirmed_cases, self._labels - self._confirmed_cases)
-        return fewer >= 3 + self._features / 2
+        return fewer >= warm_up_count(self._features)
 
     def _refit(self) -> Ellipsoid | None:
         if self._unlearnt:
