@@ -149,8 +149,10 @@ class Columns:
             return Kind.NUMBER
         if names.names_a_row_index(name):
             return Kind.ROW_INDEX
-        rows = len(self.table.lines)
-        is_serial = np.ptp(numbers) < 1.5 * rows or (np.diff(numbers) > 0).all()
+        # Hardly any measurement counts off the rows, but a file may well be sorted by one.
+        rows, is_first = len(self.table.lines), name == self.table.cells.columns[0]
+        is_serial = np.ptp(numbers) < 1.2 * rows or (is_first and (np.diff(numbers) > 0).all())
+        is_serial &= not names.names_an_age(name)
         is_code = numbers.min() >= 1e7 or (is_text(sample) and sample.str.match(r"0\d").any())
         return Kind.IDENTIFIER if len(numbers) >= 20 and (is_serial or is_code) else Kind.NUMBER
 

@@ -71,7 +71,7 @@ def _guess_legacy_encoding(data: bytes) -> str:
     pieces = re.split(rb"[\r\n,;\t]", data[start : start + 200_000])
     sample = b" ".join(dict.fromkeys(piece for piece in pieces if not piece.isascii()))[:20_000]
     # A few accents are too little for the detector, and nearly always mean Western Windows.
-    lone_accents = not re.search(rb"[\x80-\xff]{3}", sample)
+    lone_accents = not re.search(rb"[\x80-\xff]{3}|(?:[\x81-\x9f][\x40-\xff]){2}", sample)
     western = sample.decode(_WESTERN, errors="replace")
     if lone_accents and not re.search(r"\ufffd|[a-z][ŽŠŸƒˆ‡†¹¿¥£]|[a-z]³[a-z]", western):
         return _WESTERN

@@ -50,6 +50,10 @@ def names_a_date(name: str) -> bool:
     return bool(_DATE.fullmatch(_words(name)))
 
 
+def names_an_age(name: str) -> bool:
+    return "age" in _words(name).split()
+
+
 def names_a_row_index(name: str) -> bool:
     return bool(_ROW_INDEX.fullmatch(_words(name)))
 

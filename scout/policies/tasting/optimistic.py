@@ -49,7 +49,7 @@ class Greedy(_CostPolicy):
     """Take the fit at face value from the start. Once it tests nobody, it never learns again."""
 
     def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        if self.seen == 0:  # something must be learnt before there is a fit to believe
+        if len(self.refits) == 1:  # something must be learnt before there is a fit to believe
             return Batch.test_everyone(np.zeros(len(design)), Reason.WARM_UP)
         risk = expit(design @ self._model.fit.theta)
         probability = (risk > self._flip).astype(np.float64)

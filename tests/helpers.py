@@ -1,0 +1,57 @@
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from scipy.stats import binom
+
+import scout
+
+
+def logistic_cohort(size, seed, twist=None, slope_norm=3.0, features=3):
+    rng = np.random.default_rng([seed, 99])
+    x = rng.normal(size=(size, features))
+    risk = expit(x.sum(axis=1) * slope_norm / np.sqrt(features) - 1)
+    if twist:
+        risk = twist(risk, np.arange(size) >= size / 2)
+    table = pd.DataFrame(x, columns=[f"x{i}" for i in range(features)])
+    return scout.Cohort(table, pd.Series(rng.random(size) < risk).astype("int64"))
+
+
+def most_breaches(runs, delta):
+    """More than this is a one-in-a-thousand event if each run breaks with chance delta."""
+    return binom.ppf(0.999, runs, delta)
+
+
+def patients(size=120, seed=0):
+    """A small clean table, with the kinds of column that clinics have."""
+    rng = np.random.default_rng(seed)
+    temperature = rng.normal(37.4, 0.7, size).round(1)
+    return pd.DataFrame(
+        {
+            "Patient ID": [f"P{n:04}" for n in range(size)],
+            "Age": rng.integers(18, 90, size),
+            "Sex": rng.choice(["Female", "Male"], size),
+            "Temp °C": temperature,
+            "Cough": rng.choice(["None", "Mild", "Severe"], size),
+            "Result": (rng.random(size) < expit(2 * (temperature - 37.6))).astype(int),
+        }
+    )
+
+
+def read(table, **options):
+    return scout.read_cohort(table.to_csv(index=False).encode(), "Result", **options)
+
+
+def assert_same_cohort(cohort, expected):
+    pd.testing.assert_frame_equal(cohort.features, expected.features)
+    assert cohort.outcome.tolist() == expected.outcome.tolist()
+
+
+def noted(cohort, *phrases):
+    return any(all(phrase in note for phrase in phrases) for note in cohort.notes)
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)

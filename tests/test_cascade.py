@@ -1,0 +1,84 @@
+import importlib.util
+import json
+import sys
+
+import numpy as np
+import pytest
+
+import scout
+from scout import cascade
+from scout.cascade.language_model import LanguageModel
+from scout.cli.main import main
+from tests.helpers import unavailable
+
+SMALL, LARGE = "google/flan-t5-small", "google/flan-t5-base"
+
+
+@pytest.fixture
+def questions():
+    if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
+        unavailable('torch and transformers are not installed: pip install ".[cascade]"')
+    things = ["dog", "rose", "oak", "cat", "car", "trout", "hammer", "tulip", "horse", "bus", "fern"]
+    kinds = ["an animal", "a plant", "a machine", "alive"]
+    asked = [cascade.Question(f"Is a {t} {k}?", ["no", "yes"]) for k in kinds for t in things]
+    asked += [cascade.Question(f"What is a {thing}?", kinds[:3]) for thing in things * 2]
+    return [asked[i] for i in np.random.default_rng(0).permutation(len(asked))]
+
+
+def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(questions, tmp_path, monkeypatch):
+    asked, ask = [], LanguageModel.ask
+    monkeypatch.setattr(LanguageModel, "ask", lambda m, q: asked.append(m.name) or ask(m, q))
+
+    def interrupt(done, total):
+        if done == 10:
+            raise KeyboardInterrupt
+
+    out, models = tmp_path / "trace.json", {"small": SMALL, "large": LARGE}
+    with pytest.raises(KeyboardInterrupt):
+        cascade.record_trace(questions, out, **models, progress=interrupt)
+    with (tmp_path / "trace.json.partial").open("a") as journal:
+        journal.write("[1, 0.5, [0.2")
+    with pytest.raises(ValueError, match="other questions or models"):
+        cascade.record_trace(questions[1:], out, **models)
+    cascade.record_trace(questions, out, **models)
+    assert asked.count(LARGE) == len(questions)
+
+    asked.clear()
+    live = cascade.Cascade(SMALL, LARGE, questions, horizon=len(questions), miss_cost=0.7)
+    answers = [live.answer(question) for question in questions]
+    trace = cascade.read_trace(out)
+    escalated = scout.replay(trace.cohort(), "logcbpside", miss_cost=0.7).decisions["tested"]
+    assert [answer.escalated for answer in answers] == escalated.tolist()
+    assert [a.choice for a in answers] == trace.table["large"].where(escalated, trace.table["small"]).tolist()
+    assert 0 < asked.count(LARGE) == escalated.sum() < len(questions)
+    assert cascade.replay_trace(trace)["accuracy"] is None
+
+
+def test_a_causal_model_can_be_asked(questions):
+    model = LanguageModel("distilbert/distilgpt2")
+    long = cascade.Question("Which is it?", ["red", "green", "blue"], passage="Long ago. " * 900)
+    for question in (questions[0], long):
+        response = model.ask(question)
+        assert response.choice in range(len(question.choices))
+        assert response.state.shape == (768,)
+        assert response.margin > 0
+
+
+def test_without_torch_the_message_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ImportError, match=r"pip install .*cascade"):
+        LanguageModel(SMALL)
+
+
+def test_on_boolq_the_default_escalates_about_half_and_beats_chance(capsys):
+    assert main(["cascade", "--sample", "boolq", "--json"]) == 0
+    assert 0.4 < json.loads(capsys.readouterr().out)["escalated"] < 0.6
+    runs = [cascade.replay_trace(cascade.load_trace("boolq"), seed=s, shuffle=True) for s in range(10)]
+    assert np.mean([run["accuracy"] - run["random_accuracy"] for run in runs]) >= 0.02
+
+
+def test_a_bad_question_is_named_by_its_line(tmp_path):
+    good = {"question": "Is it?", "choices": ["no", "yes"], "answer": 1}
+    (tmp_path / "q.jsonl").write_text(f"{json.dumps(good)}\n\n{json.dumps(good | {'answer': 2})}")
+    with pytest.raises(ValueError, match=r"line 3.*“answer”"):
+        cascade.read_questions(tmp_path / "q.jsonl")

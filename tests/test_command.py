@@ -1,0 +1,114 @@
+import csv
+import html
+import io
+import json
+import re
+import shlex
+
+import pandas as pd
+import pytest
+
+import scout
+from scout.cli.main import main
+from scout.spreadsheet import to_csv
+from tests.helpers import patients
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    table = patients(900).rename(columns={"Sex": "<script>alert(1)</script>"}).astype({"Age": str})
+    table["Patient ID"] = "=" + table["Patient ID"]
+    table.loc[[3, 4], "Age"] = ["999", "see Zebedee"]
+    table.to_csv("clinic.csv", index=False)
+
+    def run(line):
+        status = main(shlex.split(line))
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def test_run_agrees_with_the_library_and_its_log_can_be_judged(command):
+    flags = "--max-missed 0.2 --seed 3 --shuffle --missing Age=999 --exclude Cough"
+    status, out, _ = command(f"run clinic.csv --outcome Result {flags} --json --decisions log.csv")
+    cohort = scout.read_cohort("clinic.csv", "Result", missing={"Age": 999}, exclude="Cough")
+    decisions = scout.replay(cohort, max_missed=0.2, seed=3, shuffle=True).decisions
+    missed = (decisions["prediction"] < decisions["truth"]).sum()
+    printed = [json.loads(out)[key] for key in ("patients", "tests", "missed", "false_alarms")]
+    assert (status, printed) == (0, [900, decisions["tested"].sum(), missed, 0])
+
+    log = scout.read_log("log.csv")
+    assert log["test_probability"].tolist() == decisions["test_probability"].tolist()
+    assert log["Patient ID"].tolist() == [f"'=P{row:04}" for row in decisions["row"]]
+    estimates = json.loads(command("estimate log.csv --threshold 0.1 --json")[1])["estimates"]
+    expected = scout.estimate_from_log(decisions, threshold=0.1)["estimate"]
+    assert [row["estimate"] for row in estimates] == pytest.approx(expected.tolist())
+
+
+def test_compare(command):
+    status, out, _ = command(
+        "compare clinic.csv --outcome Result --policies scout test-all --repeats 2 --json "
+        "--practice Age --practice-cutoff 50 --out table.csv"
+    )
+    names = [row["policy"] for row in json.loads(out)["policies"]]
+    assert (status, names) == (0, ["scout", "test-all", "current practice"])
+    assert pd.read_csv("table.csv")["tests"][1] == 900
+
+
+def test_the_report_is_safe_to_share_and_its_command_reproduces_it(command, tmp_path):
+    assert command("report clinic.csv --outcome Result --max-missed 0.2 --out first.html")[0] == 0
+
+    def body(name):
+        text = (tmp_path / name).read_text(encoding="utf-8").partition("<body>")[2]
+        return re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "", text)
+
+    first = body("first.html")
+    assert "&lt;script&gt;alert(1)" in first
+    assert not re.search(r"<script>alert|P0\d{3}|Zebedee|\blines? \d", first)
+    line = html.unescape(re.search(r'<code id="command">scout (.*?)</code>', first)[1])
+    assert command(line)[0] == 0
+    assert body("report.html") == first
+
+
+@pytest.mark.parametrize("policy", ["test-all", "test-none", "logcb", "oracle", "scout-paper"])
+def test_other_kinds_of_policy_have_a_report(command, tmp_path, policy):
+    assert command(f"report --sample covid --size 200 --policy {policy} --out r.html")[0] == 0
+    assert "It promises" in (tmp_path / "r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("run", "either a file"),
+        ("run clinic.csv", "--outcome"),
+        ("run absent.csv --outcome Result", "cannot be opened"),
+        ("run clinic.csv --outcome Cough", "(--positive)"),
+        ("run clinic.csv --outcome Result --decisions clinic.csv", "overwrite"),
+        ("run clinic.csv --outcome Result --decisions no/log.csv", "no folder"),
+        ("run --sample covid --alpha 5", "0.05 for 5%"),
+        ("run --sample covid --alpha five", "--alpha"),
+        ("run --sample covid --policy random --alpha 0.1", "no setting"),
+        ("run --sample covid --outcome Result", "only applies to a file"),
+        ("run --sample chop-covid --size 100", "real cohort"),
+        ("run --sample flu", "Choose from"),
+        ("report --sample covid --subgroup Site --out r.html", "does not divide"),
+        ("estimate clinic.csv", "not a decision log"),
+        ("estimate absent.csv", "absent.csv"),
+        ("cascade clinic.csv", "not a cascade trace"),
+        ("cascade --record clinic.csv --out t.json", "Line 1"),
+        ("cascade --sample boolq --policy scout", "apple-tasting"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2(command, line, message):
+    status, out, error = command(line)
+    assert (status, out, error.count("\n")) == (2, "", 1)
+    assert message in error
+
+
+def test_no_cell_of_a_download_starts_a_formula():
+    table = pd.DataFrame({"=1+1": ["@F", " +A1", "-2", "a;=B1", "plain"], "n": [-1.5] * 5})
+    text = to_csv(table)
+    first = [row[0] for row in csv.reader(io.StringIO(text))]
+    assert first == ["'=1+1", "'@F", "' +A1", "-2", "a;'=B1", "plain"]
+    assert pd.read_csv(io.StringIO(text))["n"].tolist() == [-1.5] * 5

@@ -1,0 +1,74 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import scout
+from scout.evaluation import tradeoff
+from scout.evaluation.comparison_words import readable_table, reading
+from scout.policies.limits import Mistake
+from tests.helpers import patients, read
+
+COHORT = scout.simulate(size=600)
+
+
+def compare(cohort, *policies, **options):
+    with ThreadPoolExecutor(1) as executor:
+        return scout.compare(cohort, policies, executor=executor, **{"repeats": 3} | options)
+
+
+def test_results_do_not_depend_on_the_workers():
+    steps = []
+    alone = compare(COHORT, "scout", "logcb", progress=lambda *step: steps.append(step))
+    in_processes = scout.compare(COHORT, ["scout", "logcb"], repeats=3)
+    pd.testing.assert_frame_equal(alone.runs, in_processes.runs)
+    pd.testing.assert_frame_equal(alone.curves, in_processes.curves)
+    assert steps == [(1, 3), (2, 3), (3, 3)]
+
+
+def test_each_row_is_the_replay_with_that_seed_and_its_own_settings():
+    runs = compare(COHORT, "scout", "random", "test-none", alpha=0.1, share=0.2, miss_cost=4, seed=7).runs
+    runs = runs.set_index(["policy", "seed"])
+    for name, own in (("scout", {"alpha": 0.1}), ("random", {"share": 0.2})):
+        decisions = scout.replay(COHORT, name, seed=8, shuffle=True, **own).decisions
+        assert runs.loc[(name, 8), "tests"] == decisions["tested"].sum()
+    assert runs.loc[("test-none", 7), "cost"] == 4 * COHORT.outcome.sum()
+    with pytest.raises(ValueError, match="slack"):
+        compare(COHORT, "scout", slack=0.1)
+
+
+def test_drift_shows_only_in_the_real_order():
+    comparison = compare(scout.simulate("new-variant", size=3000), "freeze", real_order=True, repeats=8)
+    broke = comparison.table.set_index("order")["broke_at_the_end"]
+    assert broke["shuffled"] <= 0.25 < broke["real order"]
+    assert any("In the real order" in sentence for sentence in reading(comparison))
+    assert readable_table(comparison)["Order"].tolist() == ["shuffled", "real order"]
+
+
+def test_current_practice():
+    table = patients(300).assign(Referred=lambda t: np.where(t["Temp °C"] >= 37.5, "Yes", "No"))
+    cohort = read(table, exclude="Referred")
+    for practice in (scout.Practice("Referred"), scout.Practice("Temp °C", 37.5)):
+        row = compare(cohort, "test-all", practice=practice).table.iloc[-1]
+        assert row["tests"] == (table["Referred"] == "Yes").sum()
+        assert row["missed"] == table["Result"][table["Referred"] == "No"].sum()
+    with pytest.raises(ValueError, match="give its cut-off"):
+        compare(cohort, "test-all", practice=scout.Practice("Age"))
+
+
+def test_a_looser_limit_and_more_patients_save_more():
+    with ThreadPoolExecutor(1) as executor:
+        how = {"repeats": 2, "seed": 0, "executor": executor}
+        settings = {"max_missed": 0.12}
+        savings = tradeoff.savings_by_limit(COHORT, "scout", settings, Mistake.MISSED, **how)
+        growth = tradeoff.savings_by_size(COHORT, "scout", settings, [300, 5000], **how)
+    mean = savings.groupby(["policy", "limit"])["saved"].mean()
+    assert mean["scout", 0.02] < mean["scout", 0.12] < mean["scout", 0.4] < mean["oracle", 0.4]
+    assert growth.groupby("resampled")["saved"].mean().diff().iloc[-1] > 0.1
+
+
+def test_the_reverse_question():
+    savings = pd.DataFrame({"policy": "scout", "limit": [0.05, 0.05, 0.1, 0.1], "saved": [0.5, 0.7, 0.6, 0.8]})
+    answers = [tradeoff.strictest_limit(savings, "scout", share) for share in (0.5, 0.4, 0.3)]
+    assert answers == [0.05, 0.1, None]

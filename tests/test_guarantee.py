@@ -1,0 +1,104 @@
+"""The promise of `scout`, by seeded simulation. Breaches may happen, in up to delta of runs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import scout
+from tests.helpers import logistic_cohort, most_breaches
+
+DELTA = 0.05
+POPULATIONS = {
+    "stable": None,
+    "wrong model": lambda risk, late: 0.94 * risk + 0.06 * (1 - risk),
+    "drifting": lambda risk, late: np.where(late, risk + 0.2 * (1 - risk), risk),
+    "reversed": lambda risk, late: np.where(late, 1 - risk, risk),
+}
+
+
+def breaks(decisions, alpha=None, max_missed=None, max_false_alarms=None):
+    call, ill = decisions["prediction"].to_numpy(), decisions["truth"].to_numpy()
+    t = np.arange(1, len(ill) + 1)
+    rules = [
+        (alpha, call != ill, t),
+        (max_missed, call < ill, ill.cumsum()),
+        (max_false_alarms, call > ill, t),
+    ]
+    return any((wrong.cumsum() > limit * of + 1e-9).any() for limit, wrong, of in rules if limit)
+
+
+@pytest.mark.parametrize("population", POPULATIONS)
+def test_alpha_breaks_in_at_most_delta_of_runs(population):
+    runs = [
+        scout.replay(logistic_cohort(1500, seed, POPULATIONS[population]), seed=seed).decisions
+        for seed in range(60)
+    ]
+    assert sum(breaks(run, alpha=0.05) for run in runs) <= most_breaches(len(runs), DELTA)
+    assert np.mean([run["tested"].mean() for run in runs]) < 0.92
+
+
+@pytest.mark.parametrize("population", ["stable", "drifting"])
+@pytest.mark.parametrize(
+    "limits",
+    [{"max_missed": 0.1}, {"max_false_alarms": 0.02}, {"max_missed": 0.1, "max_false_alarms": 0.02}],
+)
+def test_limits_by_kind_break_in_at_most_delta_of_runs(population, limits):
+    cohorts = [logistic_cohort(1500, seed, POPULATIONS[population]) for seed in range(40)]
+    runs = [scout.replay(c, seed=seed, **limits).decisions for seed, c in enumerate(cohorts)]
+    assert sum(breaks(run, **limits) for run in runs) <= most_breaches(len(runs), DELTA)
+    assert np.mean([run["tested"].mean() for run in runs]) < 0.95
+
+
+def test_the_simulation_can_see_a_policy_fail():
+    cohorts = [logistic_cohort(1500, seed, POPULATIONS["drifting"]) for seed in range(40)]
+    broke = sum(breaks(scout.replay(c, "freeze").decisions, alpha=0.05) for c in cohorts)
+    assert broke > most_breaches(len(cohorts), DELTA)
+
+
+@pytest.mark.parametrize("honest_until", [0, 80, 200])
+@pytest.mark.parametrize("limit", [{"alpha": 0.05}, {"max_missed": 0.1}])
+def test_outcomes_chosen_to_contradict_every_guess(honest_until, limit):
+    """The adversary first wins the model's trust, and sees each guess but never the coin."""
+    size, delta, runs, broke, skips = 300, 0.2, 150, 0, 0
+    features = pd.DataFrame({"x": np.resize([-1.0, 1.0], size)})
+    rows = features.to_dict("records")
+    for seed in range(runs):
+        policy = scout.make_policy(reference=features, horizon=size, seed=seed, delta=delta, **limit)
+        calls = []
+        for t, patient in enumerate(rows):
+            decision = policy.decide(patient)
+            honest = t < honest_until or (honest_until and decision.test_probability == 1)
+            ill = int(patient["x"] > 0) if honest else 1 - decision.prediction
+            if decision.test:
+                policy.learn(ill)
+            skips += not decision.test
+            calls.append((ill if decision.test else decision.prediction, ill))
+        broke += breaks(pd.DataFrame(calls, columns=["prediction", "truth"]), **limit)
+    assert broke <= most_breaches(runs, delta)
+    assert skips > runs or honest_until == 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("limits", [{"alpha": 0.05}, {"max_missed": 0.1, "max_false_alarms": 0.02}])
+def test_the_gate_keeps_every_bound_within_its_allowance(seed, limits):
+    run = scout.replay(logistic_cohort(3000, seed, POPULATIONS["reversed"]), seed=seed, **limits)
+    found = run.decisions["observed"].fillna(0).to_numpy()
+    t, found_before = np.arange(1, 3001), found.cumsum() - found
+    allowances = {"alpha": 0.05 * t, "max_false_alarms": 0.02 * t, "max_missed": found_before / 9}
+    for ledger in run.ledgers:
+        assert ledger.bound.max() > 0
+        assert (ledger.bound <= allowances[ledger.limit.kind] + 1e-9).all()
+
+
+def test_the_bound_covers_the_unseen_mistakes():
+    runs = [scout.replay(logistic_cohort(1000, seed), seed=seed) for seed in range(40)]
+    wrong = [(run.decisions["prediction"] != run.decisions["truth"]).cumsum() for run in runs]
+    missed = sum((w > run.ledgers[0].bound).any() for w, run in zip(wrong, runs, strict=True))
+    assert missed <= most_breaches(len(runs), DELTA)
+
+
+@pytest.mark.parametrize("policy", ["scout", "scout-model", "freeze", "oracle"])
+@pytest.mark.parametrize(("limit", "only_call"), [("max_missed", 0), ("max_false_alarms", 1)])
+def test_a_kind_with_no_limit_is_never_risked(policy, limit, only_call):
+    decisions = scout.replay(logistic_cohort(4000, 1), policy, **{limit: 0.1}).decisions
+    assert set(decisions.loc[~decisions["tested"], "prediction"]) == {only_call}
