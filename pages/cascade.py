@@ -43,9 +43,9 @@ show_chart(accuracy_curve(results, POLICIES))
 st.caption(
     escaped(
         f"Each point is one cost, and the bands hold the middle 95% of {REPEATS} shuffles of "
-        f"{len(trace.table):,} questions. The answers were recorded from {trace.about['small']} and "
-        f"{trace.about['large']}. These are far smaller than the paper's models (Pythia 2.8B and "
-        "Llama 2 13B), and the policies are this project's practical forms, so this does not "
+        f"{len(trace.table):,} questions. The answers were recorded from {trace.about['small']} "
+        f"and {trace.about['large']}. These are far smaller than the paper's models (Pythia 2.8B "
+        "and Llama 2 13B), and the policies are this project's practical forms, so this does not "
         "reproduce the paper's figures."
     )
 )

@@ -45,6 +45,7 @@ if selection.cohort == UPLOAD:
         st.caption("Tick the features. Double-click a type or a code to change it.")
         roles = st.container()
         file_form.ask_order_and_identity(upload)
+        file_form.ask_head_start(upload)
         with roles, st.spinner("Checking the columns…"):
             file_form.ask_roles(upload)
     except CohortError as error:

@@ -76,9 +76,10 @@ with left:
         )
     else:
         st.markdown(
-            f"You can keep **{wording.limits_in_words((Limit(current.kind, strictest),))}**. That is "
-            f"the strictest limit tried at which at least 9 runs in 10 tested {percent(capacity)} "
-            "or fewer. It is a share of the whole run: more are tested at the start."
+            f"You can keep **{wording.limits_in_words((Limit(current.kind, strictest),))}**. That "
+            "is the strictest limit tried at which at least 9 runs in 10 tested "
+            f"{percent(capacity)} or fewer. It is a share of the whole run: more are tested at the "
+            "start."
         )
 with right:
     st.header("What money does it save?", anchor=False)

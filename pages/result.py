@@ -120,7 +120,8 @@ if report.open:
     with report:
         st.markdown(
             "One file for a committee, which opens offline and prints well. It holds the question, "
-            "the promise, the results and how to reproduce them, and no patient's row or identifier."
+            "the promise, the results and how to reproduce them, and no patient's row or "
+            "identifier."
         )
         by = st.multiselect("Subgroups to include", columns, usual)
         key = session.run_key(), by

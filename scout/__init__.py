@@ -10,6 +10,7 @@ The names below, and those of `scout.cascade`, are the whole public interface.
 """
 
 from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.head_start import head_start
 from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.samples import load_sample
 from scout.cohorts.scenarios import simulate
@@ -33,6 +34,7 @@ __all__ = [
     "__version__",
     "compare",
     "estimate_from_log",
+    "head_start",
     "load_sample",
     "make_policy",
     "read_cohort",

@@ -12,6 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
+from scout.models.start import Start
 from scout.policies.base import REASON_WORDS, Batch, Policy, Setup
 from scout.policies.oracle import Oracle, fit_in_hindsight
 from scout.policies.registry import entry_for
@@ -42,14 +43,16 @@ def replay(
         raise TypeError("replay needs a Cohort. Make one from a file or table with read_cohort.")
     entry = entry_for(policy)
     checked = entry.checked(settings)
-    encoding = entry.policy.encoding(cohort.features)
+    encoding = entry.policy.encoding(cohort.features, cohort.risk_score)
     design = encoding.table(cohort.features)
     order = arrival_order(len(cohort), seed, shuffle)
     if shuffle:
         design = design[order]
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]
 
-    setup = Setup(encoding.width, len(cohort), seed)
+    setup = Setup(
+        encoding.width, len(cohort), seed, Start.of(encoding, cohort.features, cohort.earlier)
+    )
     player: Policy
     if entry.policy is not Oracle:
         build: Callable[..., Policy] = entry.policy
@@ -80,8 +83,8 @@ def arrival_order(patients: int, seed: int, shuffle: bool) -> Integers:
 def _play(
     policy: Policy, design: Floats, outcome: Floats
 ) -> tuple[dict[str, Floats], list[Floats]]:
-    columns = {name: np.empty(len(design)) for name in _BATCH_FIELDS}
-    bounds = [np.empty(len(design)) for _ in policy.ledgers]
+    columns: dict[str, Floats] = {name: np.empty(len(design)) for name in _BATCH_FIELDS}
+    bounds: list[Floats] = [np.empty(len(design)) for _ in policy.ledgers]
     start = 0
     while start < len(design):
         batch = policy.decide(design[start:])

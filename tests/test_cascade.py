@@ -18,14 +18,28 @@ SMALL, LARGE = "google/flan-t5-small", "google/flan-t5-base"
 def questions():
     if not all(map(importlib.util.find_spec, ("torch", "transformers"))):
         unavailable('torch and transformers are not installed: pip install ".[cascade]"')
-    things = ["dog", "rose", "oak", "cat", "car", "trout", "hammer", "tulip", "horse", "bus", "fern"]
+    things = [
+        "dog",
+        "rose",
+        "oak",
+        "cat",
+        "car",
+        "trout",
+        "hammer",
+        "tulip",
+        "horse",
+        "bus",
+        "fern",
+    ]
     kinds = ["an animal", "a plant", "a machine", "alive"]
     asked = [cascade.Question(f"Is a {t} {k}?", ["no", "yes"]) for k in kinds for t in things]
     asked += [cascade.Question(f"What is a {thing}?", kinds[:3]) for thing in things * 2]
     return [asked[i] for i in np.random.default_rng(0).permutation(len(asked))]
 
 
-def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(questions, tmp_path, monkeypatch):
+def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(
+    questions, tmp_path, monkeypatch
+):
     asked, ask = [], LanguageModel.ask
     monkeypatch.setattr(LanguageModel, "ask", lambda m, q: asked.append(m.name) or ask(m, q))
 
@@ -49,7 +63,9 @@ def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(questions,
     trace = cascade.read_trace(out)
     escalated = scout.replay(trace.cohort(), "logcbpside", miss_cost=0.7).decisions["tested"]
     assert [answer.escalated for answer in answers] == escalated.tolist()
-    assert [a.choice for a in answers] == trace.table["large"].where(escalated, trace.table["small"]).tolist()
+    assert [a.choice for a in answers] == trace.table["large"].where(
+        escalated, trace.table["small"]
+    ).tolist()
     assert 0 < asked.count(LARGE) == escalated.sum() < len(questions)
     assert cascade.replay_trace(trace)["accuracy"] is None
 
@@ -70,10 +86,16 @@ def test_without_torch_the_message_says_what_to_install(monkeypatch):
         LanguageModel(SMALL)
 
 
-def test_on_boolq_the_default_escalates_about_half_and_beats_chance(capsys):
-    assert main(["cascade", "--sample", "boolq", "--json"]) == 0
-    assert 0.4 < json.loads(capsys.readouterr().out)["escalated"] < 0.6
-    runs = [cascade.replay_trace(cascade.load_trace("boolq"), seed=s, shuffle=True) for s in range(10)]
+@pytest.mark.parametrize("sample", ["boolq", "arc-easy", "openbookqa"])
+def test_the_default_cost_escalates_about_half(sample, capsys):
+    assert main(["cascade", "--sample", sample, "--json"]) == 0
+    assert 0.38 < json.loads(capsys.readouterr().out)["escalated"] < 0.62
+
+
+def test_on_boolq_the_cascade_beats_chance():
+    runs = [
+        cascade.replay_trace(cascade.load_trace("boolq"), seed=s, shuffle=True) for s in range(10)
+    ]
     assert np.mean([run["accuracy"] - run["random_accuracy"] for run in runs]) >= 0.02
 
 

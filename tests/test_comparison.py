@@ -28,7 +28,9 @@ def test_results_do_not_depend_on_the_workers():
 
 
 def test_each_row_is_the_replay_with_that_seed_and_its_own_settings():
-    runs = compare(COHORT, "scout", "random", "test-none", alpha=0.1, share=0.2, miss_cost=4, seed=7).runs
+    runs = compare(
+        COHORT, "scout", "random", "test-none", alpha=0.1, share=0.2, miss_cost=4, seed=7
+    ).runs
     runs = runs.set_index(["policy", "seed"])
     for name, own in (("scout", {"alpha": 0.1}), ("random", {"share": 0.2})):
         decisions = scout.replay(COHORT, name, seed=8, shuffle=True, **own).decisions
@@ -39,7 +41,9 @@ def test_each_row_is_the_replay_with_that_seed_and_its_own_settings():
 
 
 def test_drift_shows_only_in_the_real_order():
-    comparison = compare(scout.simulate("new-variant", size=3000), "freeze", real_order=True, repeats=8)
+    comparison = compare(
+        scout.simulate("new-variant", size=3000), "freeze", real_order=True, repeats=8
+    )
     broke = comparison.table.set_index("order")["broke_at_the_end"]
     assert broke["shuffled"] <= 0.25 < broke["real order"]
     assert any("In the real order" in sentence for sentence in reading(comparison))
@@ -69,6 +73,8 @@ def test_a_looser_limit_and_more_patients_save_more():
 
 
 def test_the_reverse_question():
-    savings = pd.DataFrame({"policy": "scout", "limit": [0.05, 0.05, 0.1, 0.1], "saved": [0.5, 0.7, 0.6, 0.8]})
+    savings = pd.DataFrame(
+        {"policy": "scout", "limit": [0.05, 0.05, 0.1, 0.1], "saved": [0.5, 0.7, 0.6, 0.8]}
+    )
     answers = [tradeoff.strictest_limit(savings, "scout", share) for share in (0.5, 0.4, 0.3)]
     assert answers == [0.05, 0.1, None]

@@ -18,7 +18,9 @@ RUNNABLE = [(name, {}) for name in POLICIES if name != "oracle"] + [
     *((name, {"max_missed": 0.2, "max_false_alarms": 0.04}) for name in ("scout", "scout-model")),
     ("scout", {"max_missed": 0.6, "max_false_alarms": 0.4}),
 ]
-CASES = pytest.mark.parametrize(("name", "settings"), RUNNABLE, ids=[f"{n}{s}" for n, s in RUNNABLE])
+CASES = pytest.mark.parametrize(
+    ("name", "settings"), RUNNABLE, ids=[f"{n}{s}" for n, s in RUNNABLE]
+)
 
 
 @pytest.fixture(scope="module", params=["numbers", "ties and gaps"])
@@ -75,7 +77,9 @@ def test_a_run_is_repeatable_consistent_and_leaves_the_cohort_alone(cohort, name
     assert first.loc[first["test_probability"] == 1, "tested"].all()
 
 
-@pytest.mark.parametrize(("name", "settings"), [c for c in RUNNABLE if POLICIES[c[0]].takes("alpha")])
+@pytest.mark.parametrize(
+    ("name", "settings"), [c for c in RUNNABLE if POLICIES[c[0]].takes("alpha")]
+)
 def test_the_recorded_band_is_the_one_that_was_used(cohort, name, settings):
     d = scout.replay(cohort, name, **settings).decisions.dropna(subset="risk")
     inside = (d["lower_edge"] + 1e-9 < d["risk"]) & (d["risk"] < d["upper_edge"] - 1e-9)

@@ -23,7 +23,9 @@ def test_estimates_are_unbiased_and_their_intervals_cover(policy):
         }
         missed = table["rule"].map({rule: (ill & ~who).sum() for rule, who in referred.items()})
         needless = table["rule"].map({rule: (~ill & who).sum() for rule, who in referred.items()})
-        tables.append(table.assign(truth=missed.where(table["measure"] == "missed", 5 * missed + needless)))
+        tables.append(
+            table.assign(truth=missed.where(table["measure"] == "missed", 5 * missed + needless))
+        )
     for _, runs in pd.concat(tables).groupby(["rule", "measure", "method"]):
         error = runs["estimate"] - runs["truth"]
         assert abs(error.mean()) < 3.5 * error.sem()

@@ -40,7 +40,11 @@ def test_alpha_breaks_in_at_most_delta_of_runs(population):
 @pytest.mark.parametrize("population", ["stable", "drifting"])
 @pytest.mark.parametrize(
     "limits",
-    [{"max_missed": 0.1}, {"max_false_alarms": 0.02}, {"max_missed": 0.1, "max_false_alarms": 0.02}],
+    [
+        {"max_missed": 0.1},
+        {"max_false_alarms": 0.02},
+        {"max_missed": 0.1, "max_false_alarms": 0.02},
+    ],
 )
 def test_limits_by_kind_break_in_at_most_delta_of_runs(population, limits):
     cohorts = [logistic_cohort(1500, seed, POPULATIONS[population]) for seed in range(40)]
@@ -63,7 +67,9 @@ def test_outcomes_chosen_to_contradict_every_guess(honest_until, limit):
     features = pd.DataFrame({"x": np.resize([-1.0, 1.0], size)})
     rows = features.to_dict("records")
     for seed in range(runs):
-        policy = scout.make_policy(reference=features, horizon=size, seed=seed, delta=delta, **limit)
+        policy = scout.make_policy(
+            reference=features, horizon=size, seed=seed, delta=delta, **limit
+        )
         calls = []
         for t, patient in enumerate(rows):
             decision = policy.decide(patient)

@@ -71,7 +71,9 @@ def test_the_true_coefficients_give_the_true_risks():
 def test_odds_ratios_are_in_the_users_terms():
     cohort = scout.simulate("covid", size=60_000)
     ratios = odds_ratios(Assessment.of(cohort, scout.replay(cohort))).set_index("term")
-    assert ratios.loc["Loss of smell: yes vs no", "odds_ratio"] == pytest.approx(np.exp(2.2), rel=0.1)
+    assert ratios.loc["Loss of smell: yes vs no", "odds_ratio"] == pytest.approx(
+        np.exp(2.2), rel=0.1
+    )
 
 
 def test_the_oracle_spends_its_whole_expected_budget():
@@ -91,7 +93,9 @@ def test_hindsight_counts_real_mistakes():
 
 def test_streams_from_one_seed_are_separate():
     firsts = [stream(0, purpose).random() for purpose in ("coin", "order", "cohort")]
-    firsts += [rng.random() for rng in (np.random.default_rng(0), *np.random.default_rng(0).spawn(3))]
+    firsts += [
+        rng.random() for rng in (np.random.default_rng(0), *np.random.default_rng(0).spawn(3))
+    ]
     assert len(set(firsts)) == 7
 
 

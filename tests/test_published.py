@@ -1,4 +1,4 @@
-"""The papers' own constants. Literal values were worked out with `bc` from the printed equations."""
+"""The papers' own constants. Literals were worked out with `bc` from the printed equations."""
 
 import numpy as np
 import pytest
@@ -59,7 +59,9 @@ def test_the_projection_is_the_best_point_of_the_ball():
         return gap @ inverse @ gap
 
     circle = [np.array([np.cos(a), np.sin(a)]) for a in np.linspace(0, 2 * np.pi, 5000)]
-    np.testing.assert_allclose(project(theta, design, inverse), min(circle, key=distance), atol=2e-3)
+    np.testing.assert_allclose(
+        project(theta, design, inverse), min(circle, key=distance), atol=2e-3
+    )
 
 
 @pytest.mark.parametrize("policy", ["scout-paper", "logcbpside-paper"])

@@ -51,7 +51,8 @@ VARIANTS = {
     "trailing separator": lines(HEADER, *(f"{row}," for row in ROWS)),
     "saved index": TABLE.to_csv().encode(),
     "R row names": lines(
-        HEADER.partition(",")[2], *(f"{n + 1},{row.partition(',')[2]}" for n, row in enumerate(ROWS))
+        HEADER.partition(",")[2],
+        *(f"{n + 1},{row.partition(',')[2]}" for n, row in enumerate(ROWS)),
     ),
     "repeated header": lines(HEADER, *ROWS[:50], HEADER, *ROWS[50:]),
     "totals": lines(HEADER, *ROWS, "Total,6000,,,,1", "Printed by the records system"),
@@ -97,9 +98,13 @@ def test_lines_count_titles_blanks_and_breaks_within_cells(size):
 def test_a_workbook_and_its_sheets():
     buffer = io.BytesIO()
     with pd.ExcelWriter(buffer) as writer:
-        pd.DataFrame({"Read me": ["Exported"], "By": ["the lab"]}).to_excel(writer, sheet_name="About")
+        pd.DataFrame({"Read me": ["Exported"], "By": ["the lab"]}).to_excel(
+            writer, sheet_name="About"
+        )
         TABLE.to_excel(writer, sheet_name="2024", index=False, startrow=2, startcol=1)
-        TABLE[:60].rename(columns={"Result": "PCR"}).to_excel(writer, sheet_name="2023", index=False)
+        TABLE[:60].rename(columns={"Result": "PCR"}).to_excel(
+            writer, sheet_name="2023", index=False
+        )
     cohort = scout.read_cohort(buffer.getvalue(), "Result")
     assert_same_cohort(cohort, CLEAN)
     assert cohort.extra["line"][0] == 4

@@ -40,7 +40,9 @@ def test_any_dialect_reads_back(
     for position in blanks:
         rows.insert(position, [""] * (position % 2) * 6)
     text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(title + rows)
+    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(
+        title + rows
+    )
     cohort = scout.read_cohort(text.getvalue().encode(encoding), "Result")
     assert sorted(cohort.features) == sorted(CLEAN[size].features)
     in_order = scout.Cohort(cohort.features[list(CLEAN[size].features)], cohort.outcome)
@@ -49,7 +51,9 @@ def test_any_dialect_reads_back(
 
 NASTY = st.sampled_from([b'"', b"\n", b",", b"\0", b"\xff", b"1e999", b"-", b"<", b"%", b";", b" "])
 DAMAGE = st.lists(
-    st.tuples(st.floats(0, 1), st.integers(0, 40), NASTY | st.binary(max_size=6)), min_size=1, max_size=5
+    st.tuples(st.floats(0, 1), st.integers(0, 40), NASTY | st.binary(max_size=6)),
+    min_size=1,
+    max_size=5,
 )
 
 

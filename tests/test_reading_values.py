@@ -37,7 +37,9 @@ def test_numbers(cells, values):
     np.testing.assert_array_equal(with_column(cells).features["X"][: len(values)], values)
 
 
-@pytest.mark.parametrize(("cells", "separator"), [(["1,234", "950"], "\t"), (["1.234", "950"], ";")])
+@pytest.mark.parametrize(
+    ("cells", "separator"), [(["1,234", "950"], "\t"), (["1.234", "950"], ";")]
+)
 def test_an_ambiguous_mark_is_asked_about(cells, separator):
     with pytest.raises(scout.CohortError, match="decimal mark or a thousands"):
         with_column(cells, separator)
@@ -60,7 +62,10 @@ def test_words_and_other_units_among_numbers_are_pointed_at():
 
 
 def test_categories():
-    assert set(with_column(["Male", "male ", "M", "Female", "Male"]).features["X"]) == {"Male", "Female"}
+    assert set(with_column(["Male", "male ", "M", "Female", "Male"]).features["X"]) == {
+        "Male",
+        "Female",
+    }
     assert set(with_column(["<18", "18-64", ">65"]).features["X"]) == {"<18", "18-64", ">65"}
     assert set(with_column(["AA", "Aa", "aa"]).features["X"]) == {"AA", "Aa", "aa"}
     assert set(with_column([1, 2, 3], categorical="X").features["X"]) == {"1", "2", "3"}
@@ -71,7 +76,14 @@ def test_categories():
 
 @pytest.mark.parametrize(
     ("ill", "well"),
-    [("TRUE", "false"), ("Yes", "no"), ("POSITIVE", "Negative"), (" detected", "Not_Detected"), ("+", "-"), ("1.0", "0.0")],
+    [
+        ("TRUE", "false"),
+        ("Yes", "no"),
+        ("POSITIVE", "Negative"),
+        (" detected", "Not_Detected"),
+        ("+", "-"),
+        ("1.0", "0.0"),
+    ],
 )
 def test_outcome_words(ill, well):
     assert read(TABLE.assign(Result=np.where(ILL, ill, well))).outcome.tolist() == ILL.tolist()
@@ -129,7 +141,9 @@ def test_identifiers_names_text_and_dates_are_not_features():
     assert cohort.identifier == "Patient ID"
 
 
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y %H:%M", "%d-%b-%Y", "%d.%m.%Y", "%B %d, %Y"])
+@pytest.mark.parametrize(
+    "form", ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%y %H:%M", "%d-%b-%Y", "%d.%m.%Y", "%B %d, %Y"]
+)
 def test_a_date_sets_the_order(form):
     dates = pd.date_range("2023-11-20", periods=120)[::-1]
     cohort = read(TABLE.assign(Seen=dates.strftime(form)), order_by="Seen")
@@ -185,7 +199,9 @@ def test_the_same_patient_on_several_rows():
     assert noted(read(table), "same patient", "lines 122 and 123")
     assert len(read(table, first_row_only=True)) == 120
     detailed = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4))).add_prefix("lab ")
-    assert noted(read(detailed.assign(Result=ILL).iloc[[*range(120), 7]]), "repeated an earlier one")
+    assert noted(
+        read(detailed.assign(Result=ILL).iloc[[*range(120), 7]]), "repeated an earlier one"
+    )
 
 
 def test_codes_are_pointed_at_and_can_be_declared():

@@ -27,7 +27,9 @@ def assess(cohort, policy="scout", **settings):
 
 def calls(tested_ill, tested_well, home_well, missed, treated_ill, alarms):
     kinds = np.array([(1, 1, 1), (1, 0, 0), (0, 0, 0), (0, 0, 1), (0, 1, 1), (0, 1, 0)], dtype=bool)
-    return Calls(*np.repeat(kinds, [tested_ill, tested_well, home_well, missed, treated_ill, alarms], 0).T)
+    return Calls(
+        *np.repeat(kinds, [tested_ill, tested_well, home_well, missed, treated_ill, alarms], 0).T
+    )
 
 
 def test_each_measure_has_the_right_denominator():
@@ -50,13 +52,22 @@ def test_figures_that_are_perfect_by_construction_are_left_out():
 
 
 def test_the_icons_add_up_to_1000():
-    assert accuracy.pathways(calls(1, 1, 1, 0, 0, 0))["Per 1,000"].tolist() == [334, 333, 333, 0, 0, 0]
+    assert accuracy.pathways(calls(1, 1, 1, 0, 0, 0))["Per 1,000"].tolist() == [
+        334,
+        333,
+        333,
+        0,
+        0,
+        0,
+    ]
 
 
 def test_the_decision_curve_agrees_with_dcurves():
     decisions = scout.replay(scout.simulate(size=1500)).decisions
     ours = risk_quality.decision_curve(decisions)
-    theirs = dca(decisions[["truth", "risk"]], "truth", ["risk"], thresholds=list(ours["threshold"]))
+    theirs = dca(
+        decisions[["truth", "risk"]], "truth", ["risk"], thresholds=list(ours["threshold"])
+    )
     model, everyone = (theirs[theirs["model"] == name] for name in ("risk", "all"))
     np.testing.assert_allclose(ours["net_benefit"], model["net_benefit"], atol=1e-12)
     np.testing.assert_allclose(ours["tests_avoided"], model["net_intervention_avoided"], atol=1e-10)
@@ -73,7 +84,9 @@ def test_a_breach_on_the_way_is_told_from_one_at_the_end():
     limit, nobody = Limit(Mistake.ANY, 0.05), np.zeros(100, dtype=bool)
 
     def verdict(ill_at):
-        return wording.verdict(LimitCheck.of(Calls(nobody, nobody, np.isin(np.arange(100), ill_at)), limit))
+        return wording.verdict(
+            LimitCheck.of(Calls(nobody, nobody, np.isin(np.arange(100), ill_at)), limit)
+        )
 
     assert "throughout" in verdict([19, 39, 59, 79, 99])
     assert "at some point, first at patient 4" in verdict([3])
@@ -97,7 +110,9 @@ def test_warnings_about_the_question():
 
 def test_the_auc_is_judged_on_unseen_patients():
     rng = np.random.default_rng(0)
-    noise = scout.Cohort(pd.DataFrame(rng.normal(size=(400, 80))), pd.Series(rng.integers(0, 2, 400)))
+    noise = scout.Cohort(
+        pd.DataFrame(rng.normal(size=(400, 80))), pd.Series(rng.integers(0, 2, 400))
+    )
     assert cross_validated_auc(noise) == pytest.approx(0.5, abs=0.08)
     assert cross_validated_auc(scout.load_sample("wisconsin-biopsy")) > 0.97
 
@@ -137,7 +152,17 @@ def test_thinning_bounds_the_size_and_hides_no_breach():
     packed = pack(assess(cohort, "test-none"))
     length = struct.unpack("<I", packed[:4])[0]
     header, numbers = json.loads(packed[4 : 4 + length]), np.frombuffer(packed[4 + length :], "<f4")
-    arrays = dict(zip(header["arrays"], np.split(numbers, np.cumsum([*header["arrays"].values()])), strict=False))
+    arrays = dict(
+        zip(
+            header["arrays"],
+            np.split(numbers, np.cumsum([*header["arrays"].values()])),
+            strict=False,
+        )
+    )
     assert len(packed) < 600_000
-    assert (arrays["limit0Breach"][0], arrays["limit0Above"][0], arrays["limit0Peak"][0]) == (1, 0, 1)
+    assert (arrays["limit0Breach"][0], arrays["limit0Above"][0], arrays["limit0Peak"][0]) == (
+        1,
+        0,
+        1,
+    )
     assert (arrays["patient"][-1], arrays["missed"][-1]) == (100_003, cohort.outcome.sum())

@@ -30,7 +30,7 @@ class LanguageModel:
         except ImportError:
             raise ImportError(
                 "Running language models needs torch and transformers. Install them with "
-                '`pip install ".[cascade]"` in the project\'s folder. Replaying a trace needs neither.'
+                '`pip install ".[cascade]"` in the project\'s folder. A replay needs neither.'
             ) from None
         self._torch = torch
         self.name = name

@@ -7,7 +7,7 @@ from typing import Any
 from scout.cascade.features import Projection
 from scout.cascade.language_model import LanguageModel
 from scout.cascade.questions import Question
-from scout.cascade.replaying import DEFAULT_POLICY, cascade_settings
+from scout.cascade.replaying import DEFAULT_POLICY, check_policy, names_a_cost
 from scout.policies.live import make_policy
 
 
@@ -32,7 +32,8 @@ class Cascade:
         horizon: How many questions are planned.
         seed: Seeds the policy's coin.
         settings: The policy's own. `miss_cost` is how many needless calls one missed
-            disagreement is worth.
+            disagreement is worth. The default, 1, escalates when the models more likely disagree
+            than not. `replay_trace` finds the cost that escalates about half.
     """
 
     def __init__(
@@ -46,7 +47,9 @@ class Cascade:
         seed: int = 0,
         **settings: Any,
     ) -> None:
-        settings = cascade_settings(policy, settings)
+        check_policy(policy)
+        if not names_a_cost(settings):
+            settings["miss_cost"] = 1.0
         self._small, self._large = LanguageModel(small), LanguageModel(large)
         responses = [self._small.ask(question) for question in reference]
         self._projection = Projection(responses)

@@ -11,15 +11,13 @@ import pandas as pd
 from scout.bundled import SAMPLE_FOLDER
 from scout.cascade.trace import UNKNOWN, Trace, read_trace
 from scout.evaluation.parallel import Progress, run_jobs
-from scout.policies.costs import LOSS_NAMES
+from scout.policies.options import COSTS
 from scout.policies.registry import POLICIES, entry_for
 from scout.replay import replay
 
 DEFAULT_POLICY = "logcbpside"
-# Escalate when the chance that the models disagree is above 1 in 3.
-DEFAULT_MISS_COST = 2.0
 SAMPLE_TRACES = {"boolq": "BoolQ", "arc-easy": "ARC-Easy", "openbookqa": "OpenBookQA"}
-SWEPT_COSTS = (0.1, 0.2, 0.35, 0.5, 0.75, 1, 1.5, 2, 3, 5, 10, 30)
+SWEPT_COSTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.67, 0.75, 1, 1.25, 1.5, 2, 4, 20)
 
 
 def load_trace(name: str) -> Trace:
@@ -29,12 +27,14 @@ def load_trace(name: str) -> Trace:
     return read_trace(SAMPLE_FOLDER / "traces" / f"{name.replace('-', '_')}.json")
 
 
-def cascade_settings(policy: str, given: Mapping[str, Any]) -> dict[str, Any]:
+def check_policy(policy: str) -> None:
     if not entry_for(policy).minimises_cost:
         names = ", ".join(name for name, entry in POLICIES.items() if entry.minimises_cost)
         raise ValueError(f"A cascade needs an apple-tasting policy. Choose from: {names}.")
-    has_losses = any(name in given for name in LOSS_NAMES)
-    return dict(given) if has_losses else {"miss_cost": DEFAULT_MISS_COST, **given}
+
+
+def names_a_cost(settings: Mapping[str, Any]) -> bool:
+    return any(settings.get(cost.name) is not None for cost in COSTS)
 
 
 def replay_trace(
@@ -48,10 +48,16 @@ def replay_trace(
     """Replay a trace, and return its shares. Accuracies are None if no right answer is known.
 
     `random_accuracy` is what escalating the same share at random would be expected to give.
+    With no cost given, it takes the `miss_cost` that escalates nearest to half. Accuracy plays no
+    part in that choice.
     """
-    run = replay(
-        trace.cohort(), policy, seed=seed, shuffle=shuffle, **cascade_settings(policy, settings)
+    check_policy(policy)
+    costs: list[dict[str, float]] = (
+        [{}] if names_a_cost(settings) else [{"miss_cost": c} for c in SWEPT_COSTS]
     )
+    cohort = trace.cohort()
+    runs = (replay(cohort, policy, seed=seed, shuffle=shuffle, **settings | c) for c in costs)
+    run = min(runs, key=lambda run: abs(run.decisions["tested"].mean() - 0.5))
     table, escalated = trace.table.iloc[run.decisions["row"]], run.decisions["tested"].to_numpy()
     small, large, right = (table[name].to_numpy() for name in ("small", "large", "answer"))
     final, share, known = (
@@ -68,6 +74,7 @@ def replay_trace(
     }
     return {
         "questions": len(table),
+        "miss_cost": run.settings.get("miss_cost"),
         "escalated": share,
         "agreement": float((final == large).mean()),
     } | {name: float(s[known].mean()) if known.any() else None for name, s in scores.items()}
@@ -84,4 +91,4 @@ def sweep(
     keys = [(p, cost, seed) for p in policies for cost in SWEPT_COSTS for seed in range(repeats)]
     jobs = [partial(replay_trace, trace, p, seed=s, shuffle=True, miss_cost=c) for p, c, s in keys]
     results = pd.DataFrame(run_jobs(jobs, executor, progress))
-    return pd.DataFrame(keys, columns=["policy", "miss_cost", "seed"]).join(results)
+    return results.assign(policy=[key[0] for key in keys], seed=[key[2] for key in keys])

@@ -84,7 +84,10 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         "cases": calls.ill,
     }
     return (
-        {"patient": frames + 1.0, "reason": shown["reason"].cat.codes.to_numpy(np.float64)}
+        {
+            "patient": (frames + 1).astype(np.float64),
+            "reason": shown["reason"].cat.codes.to_numpy(np.float64),
+        }
         | {name: shown[column].to_numpy(np.float64) for name, column in own.items()}
         | {name: np.cumsum(flags, dtype=np.float64)[frames] for name, flags in totals.items()}
     )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from scout.cohorts.cohort import Cohort
+from scout.cohorts.head_start import about_the_earlier_file, head_start
 from scout.cohorts.origin import BUILT_IN, Origin, built_in
 from scout.cohorts.reading.choices import EVERY_COLUMN
 from scout.cohorts.reading.dates import DATE_ORDERS
@@ -72,6 +73,9 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     reading = parser.add_argument_group("reading a file")
     for name, (about, how) in _READING.items():
         reading.add_argument(_flag(name), help=about, **how)
+    start = parser.add_argument_group("starting from what you have")
+    start.add_argument("--earlier", metavar="FILE", help="other patients, read the same way")
+    start.add_argument("--risk-score", metavar="COLUMN", help="an existing score, higher if ill")
     add_settings(parser, "simulated samples", _SCENARIO_SETTINGS)
     add_settings(parser, "policy settings", SETTINGS.values())
 
@@ -81,7 +85,8 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
     simulating = given(arguments, (setting.name for setting in _SCENARIO_SETTINGS))
     if (arguments.file is None) == (arguments.sample is None):
         raise ValueError("Give either a file, or --sample with a name such as covid.")
-    if misplaced := reading if arguments.sample is not None else simulating:
+    start = given(arguments, ("earlier", "risk_score"))
+    if misplaced := reading | start if arguments.sample is not None else simulating:
         owner = "a file" if arguments.sample else "a simulated sample"
         raise ValueError(f"{_flag(next(iter(misplaced)))} only applies to {owner}. Leave it out.")
     if arguments.sample is not None:
@@ -95,7 +100,13 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
             codes.setdefault(column or EVERY_COLUMN, []).append(code)
         reading["missing"] = codes
     data = read_bytes(arguments.file)
-    return read_cohort(data, **reading), Origin.of_file(Path(arguments.file).name, data, reading)
+    cohort, earlier = read_cohort(data, **reading), None
+    if arguments.earlier is not None:
+        with about_the_earlier_file():
+            earlier = read_cohort(arguments.earlier, **reading)
+        start["earlier"] = Path(arguments.earlier).name
+    origin = Origin.of_file(Path(arguments.file).name, data, reading | start)
+    return head_start(cohort, earlier=earlier, risk_score=arguments.risk_score), origin
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:

@@ -4,14 +4,21 @@ import argparse
 
 from scout.cascade.questions import read_questions
 from scout.cascade.recording import record_trace
-from scout.cascade.replaying import DEFAULT_POLICY, SAMPLE_TRACES, load_trace, replay_trace
+from scout.cascade.replaying import (
+    DEFAULT_POLICY,
+    SAMPLE_TRACES,
+    load_trace,
+    names_a_cost,
+    replay_trace,
+)
 from scout.cascade.trace import read_trace
 from scout.cli import output
 from scout.cli.arguments import add_settings, given
 from scout.policies.options import COSTS, MODEL
+from scout.settings import Choice, Setting
 from scout.words import percent
 
-_SETTINGS = (*COSTS, MODEL)
+_SETTINGS: tuple[Setting | Choice, ...] = (*COSTS, MODEL)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -55,6 +62,11 @@ def main(arguments: argparse.Namespace) -> None:
         f"{percent(result['escalated'])} of {result['questions']:,} questions went to the large "
         f"model. The final answer was the large model's for {percent(result['agreement'], 1)}."
     )
+    if not names_a_cost(settings):
+        output.paragraphs(
+            f"That is at --miss-cost {result['miss_cost']:g}, which came nearest to half. A higher "
+            "cost escalates more."
+        )
     if result["accuracy"] is not None:
         own, random, small, large = (
             percent(result[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")

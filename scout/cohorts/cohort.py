@@ -52,6 +52,8 @@ class Cohort:
         flow: From rows read to patients used, as (step, count) pairs.
         identifier: The column of `extra` that tells patients apart, if there is one.
         truth: The true risks, for a simulated cohort.
+        earlier: Other patients for the risk model to start from. `head_start` sets it.
+        risk_score: The feature that holds an existing score. `head_start` sets it.
     """
 
     features: pd.DataFrame
@@ -61,6 +63,8 @@ class Cohort:
     flow: list[tuple[str, int]] = field(default_factory=list)
     identifier: str | None = None
     truth: Truth | None = None
+    earlier: "Cohort | None" = None
+    risk_score: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.outcome):

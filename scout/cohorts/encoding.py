@@ -9,7 +9,7 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError, Truth
-from scout.cohorts.terms import NumberTerms, Term, terms_for
+from scout.cohorts.terms import ChanceTerms, NumberTerms, Term, certainty_of, terms_for
 
 MOST_TERMS = 200
 _CLIP = 5.0
@@ -20,7 +20,7 @@ class Encoding:
 
     has_intercept = True
 
-    def __init__(self, reference: pd.DataFrame) -> None:
+    def __init__(self, reference: pd.DataFrame, risk_score: str | None = None) -> None:
         if not isinstance(reference, pd.DataFrame) or reference.empty:
             raise CohortError(
                 "The reference must be a DataFrame with at least one patient and one feature, "
@@ -29,6 +29,13 @@ class Encoding:
         if not reference.columns.is_unique:
             raise CohortError("Two features have the same name. Rename one of them.")
         self._features = {key: terms_for(str(key), column) for key, column in reference.items()}
+        self._risk_score = risk_score
+        if risk_score is not None:
+            if risk_score not in reference:
+                raise CohortError(f"The reference has no column “{risk_score}”.", "risk_score")
+            if certainty := certainty_of(risk_score, reference[risk_score]):
+                chance = ChanceTerms(risk_score, reference[risk_score], certainty)
+                self._features[risk_score] = chance
         self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
         check_term_count({f.name: len(f.terms) for f in self._features.values()})
         raw = self._raw(reference)
@@ -39,7 +46,7 @@ class Encoding:
         self._standardiser = np.diag(np.append(1.0, 1 / self._spread))
         self._standardiser[1:, 0] = -self._centre / self._spread
         is_plain = all(
-            isinstance(f, NumberTerms) and len(f.terms) == 1 for f in self._features.values()
+            type(f) is NumberTerms and len(f.terms) == 1 for f in self._features.values()
         )
         is_plain &= self.has_intercept and len(self.terms) > 1
         self._plain_keys = itemgetter(*self._features) if is_plain else None
@@ -54,7 +61,7 @@ class Encoding:
 
     def patient(self, patient: Mapping[Any, Any]) -> Floats:
         if self._plain_keys:
-            # The usual patient, with every number given and none extreme, needs no checks of its own.
+            # The usual patient, with every number given and none extreme, needs no more checks.
             try:
                 given = np.array((1.0, *self._plain_keys(patient)), np.float64)
                 row: Floats = self._standardiser.dot(given)
@@ -66,7 +73,8 @@ class Encoding:
         for key, feature in self._features.items():
             if key not in patient:
                 raise ValueError(
-                    f"The patient has no “{key}”. Give every feature, with None where it is unknown."
+                    f"The patient has no “{key}”. Give every feature, with None where it is "
+                    "unknown."
                 )
             cells += feature.cells(patient[key])
         return np.asarray(self._scale(np.array([cells]))[0])
@@ -88,16 +96,30 @@ class Encoding:
             return ["Odds for an average patient", *labels], np.concatenate([[1.0], steps])
         return labels, steps
 
+    def coefficients_of_the_score(self) -> Floats:
+        """The model that an existing score stands for. All zero without one."""
+        theta = np.zeros(self.width)
+        if self._risk_score is not None and self.has_intercept:
+            term = [term.feature for term in self.terms].index(self._risk_score)
+            # Points say only who is at more risk, so take a strength that is usual for a score.
+            theta[1 + term] = 1.0
+            if isinstance(self._features[self._risk_score], ChanceTerms):
+                theta[0], theta[1 + term] = self._centre[term], self._spread[term]
+        return theta
+
     def true_coefficients(self, truth: Truth) -> Floats | None:
         """A simulation's coefficients on this scale, if this model can express them."""
         if truth.slopes is None or [t.feature for t in self.terms] != list(truth.slopes):
+            return None
+        if any(isinstance(feature, ChanceTerms) for feature in self._features.values()):
             return None
         slopes = np.array(list(truth.slopes.values()))
         return self._rescale(truth.intercept, slopes)
 
     def _raw(self, features: pd.DataFrame) -> Floats:
         columns = [c for key, f in self._features.items() for c in f.columns(features[key])]
-        return np.array(columns).reshape(len(columns), len(features)).T
+        raw: Floats = np.array(columns).reshape(len(columns), len(features))
+        return raw.T
 
     def _adapt(self, raw: Floats) -> None:
         """A hook for encodings that need more than means and spreads."""

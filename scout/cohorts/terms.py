@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
+from scout.words import quoted
 
 # A category, or a gap, must occur this often to earn a coefficient of its own.
 FEWEST_PER_TERM = 5
@@ -63,6 +65,40 @@ class NumberTerms:
         gap = not math.isfinite(number)
         filled = self._fill if gap else number
         return [filled, float(gap)] if self._marks_gaps else [filled]
+
+
+class ChanceTerms(NumberTerms):
+    """An existing score that is a chance. It enters the model as log-odds."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]", certainty: float) -> None:
+        super().__init__(name, column)
+        self._certainty = certainty
+        self.terms[0] = Term(name, f"{name}, as log-odds", False)
+
+    def columns(self, column: "pd.Series[Any]") -> list[Floats]:
+        chance, *gaps = super().columns(column)
+        return [self._log_odds(chance), *gaps]
+
+    def cells(self, value: Any) -> list[float]:
+        chance, *gap = super().cells(value)
+        return [float(self._log_odds(np.array(chance))), *gap]
+
+    def _log_odds(self, chance: Floats) -> Floats:
+        return np.asarray(logit(np.clip(chance / self._certainty, 0.001, 0.999)))
+
+
+def certainty_of(name: str, column: "pd.Series[Any]") -> float | None:
+    """The value that means a certain illness, if this score is a chance. None if it is points."""
+    if not pd.api.types.is_numeric_dtype(column) or column.nunique() < 2:
+        raise CohortError(
+            f"{quoted(name)} cannot be a risk score. Choose a column of numbers that vary.",
+            "risk_score",
+        )
+    if column.nunique() == 2 or column.min() < 0:
+        return None
+    if ("%" in name or "percent" in name.casefold()) and column.max() <= 100:
+        return 100.0
+    return 1.0 if column.max() <= 1 else None
 
 
 class CategoryTerms:

@@ -15,8 +15,10 @@ from scout.cohorts.reading.names import names_an_outcome
 from scout.cohorts.reading.outcome import ILL_WORDS, WELL_WORDS, distinct_results, outcome_key
 from scout.cohorts.reading.table import Table
 from scout.dashboard.memory import remembered
+from scout.dashboard.privacy import drop_uploaded_copies
 from scout.dashboard.sidebar import select_upload
-from scout.dashboard.upload import Upload, forget_upload
+from scout.dashboard.upload import Upload, forget_earlier, forget_upload
+from scout.dashboard.widgets import escaped
 
 _ENCODINGS = {
     "utf-8": "Unicode (UTF-8)",
@@ -52,7 +54,8 @@ def ask_for_file() -> None:
             select_upload()
 
     st.file_uploader(
-        "One row per patient: CSV or text, Excel, SPSS, Stata or Parquet. It stays on this computer.",
+        "One row per patient: CSV or text, Excel, SPSS, Stata or Parquet. It stays on this "
+        "computer.",
         key=key,
         on_change=receive,
     )
@@ -104,7 +107,7 @@ def ask_how_to_open(upload: Upload) -> Table:
         return upload.table()
     finally:
         if upload.table_key != before:
-            upload.choices = Choices()
+            upload.choices, upload.risk_score = Choices(), None
 
 
 def columns_of(upload: Upload) -> Columns:
@@ -205,12 +208,38 @@ def ask_order_and_identity(upload: Upload) -> None:
     )
 
 
+def ask_head_start(upload: Upload) -> None:
+    kinds, key = columns_of(upload).kinds, f"upload:earlier:{st.session_state['files received']}"
+    scores = {n: n for n, k in kinds.items() if k is Kind.NUMBER and n != upload.choices.outcome}
+
+    def receive() -> None:
+        if file := st.session_state.pop(key):
+            upload.earlier = Upload(file.name, file.getvalue())
+            st.session_state["files received"] += 1
+            drop_uploaded_copies()
+
+    with st.expander("Start from what you already have (optional)"):
+        st.caption("The risk model then has less to learn. The promise stays the same.")
+        left, right = st.columns(2)
+        with left:
+            about = "Higher must mean more risk: points, a chance from 0 to 1, or a percentage."
+            upload.risk_score = _optional(
+                "An existing risk score", scores, upload.widget("score"), "None", help=about
+            )
+        if upload.earlier is None:
+            label = "An earlier cohort: other patients, with the same columns"
+            right.file_uploader(label, key=key, on_change=receive)
+        else:
+            right.markdown(f"Earlier cohort: **{escaped(upload.earlier.name)}**")
+            right.button("Forget the earlier cohort", on_click=lambda: forget_earlier(upload))
+
+
 def ask_roles(upload: Upload) -> None:
     """One row per column: whether it is a feature, its type, and its codes for a missing value."""
     columns, choices = columns_of(upload), upload.choices
     try:
         cohort = upload.load()[0]
-        features, identifier = set(cohort.features), cohort.identifier
+        features, identifier = set(cohort.features.columns), cohort.identifier
     except CohortError:
         usual = {n for n, kind in columns.kinds.items() if kind in (Kind.NUMBER, Kind.CATEGORY)}
         features = (usual | set(choices.include)) - {*choices.exclude, choices.outcome}

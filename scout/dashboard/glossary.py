@@ -12,18 +12,18 @@ GLOSSARY = {
     "False alarm": "A patient who was well, and was called positive without a test.",
     "Sensitivity": "The share of the ill who were called positive, by a test or without one.",
     "Tests saved": "Tests not done, compared with testing everyone.",
-    "Rule-out": "A pathway in which low-risk patients go home, and nobody is treated without a test.",
+    "Rule-out": "Low-risk patients go home, and nobody is treated without a test.",
     "Confidence level": (
         "How often the limit should hold. At 95%, up to 1 run in 20 may still break it. Higher "
         "confidence costs tests."
     ),
     "Ledger": "SCOUT's tally of wrong guesses caught by spot checks, which bounds the unseen ones.",
-    "Warm-up": "The first patients, who are all tested so that the model has something to learn from.",
+    "Warm-up": "The first patients, who are all tested so that the model can learn.",
     "Oracle": (
         "A yardstick that knows every true risk in advance. For a real cohort it is the best rule "
         "in hindsight, fitted on every outcome."
     ),
-    "Ellipsoid": "The combinations of odds ratios that are still plausible, given the results so far.",
+    "Ellipsoid": "The combinations of odds ratios that are plausible, given the results so far.",
     "Flip point": "The risk above which a test is worth its cost.",
     "Apple tasting": (
         "Learning when only those who are referred are ever diagnosed, as you only learn about the "

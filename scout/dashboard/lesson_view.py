@@ -104,9 +104,10 @@ def _game(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
             guess,
             (fresh >= clinician.PATIENTS / 2) + (fresh == clinician.PATIENTS),
             f"You tested {yours['Tests']}, missed {yours['Missed cases']} and treated "
-            f"{yours['False alarms']} who were well. From scratch SCOUT tested {fresh}: it has none "
-            "of your medical knowledge, and so few patients prove nothing. The other rows met these "
-            "same patients with experience behind them. Luck counts for much in so small a clinic.",
+            f"{yours['False alarms']} who were well. From scratch SCOUT tested {fresh}: it has "
+            "none of your medical knowledge, and so few patients prove nothing. The other rows met "
+            "these same patients with experience behind them. Luck counts for much in so small a "
+            "clinic.",
         )
         show_chart(clinician.scores_chart(scores))
         show_table(scores, "scores")

@@ -13,7 +13,7 @@ def keep_data_here() -> None:
     # By default an upload larger than 1 MB passes through a temporary file on disk.
     MultiPartParser.spool_max_size = sys.maxsize
     # Streamlit asks a web service for this computer's address, to print it or to vet an origin.
-    net_util.get_external_ip = lambda: None
+    net_util.get_external_ip = lambda: None  # type: ignore[assignment]
     net_util.get_internal_ip = lambda: None
 
 

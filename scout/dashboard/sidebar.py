@@ -70,7 +70,8 @@ class Sidebar:
             "Cohort",
             {name: _cohort_label(name) for name in cohorts},
             "covid",
-            "The patients to replay. Every outcome is known, but a policy sees only those it tests.",
+            "The patients to replay. Every outcome is known, but a policy sees only those it "
+            "tests.",
         )
         labels = {name: entry.label for name, entry in POLICIES.items()}
         if self._comparing:
@@ -122,9 +123,12 @@ class Sidebar:
             first = self._link.number(setting, first)
         scale, kind = 100 if setting.is_share else 1, int if setting.is_whole else float
         steps = {"size": 1000, "signal": 0.25, "slack": 0.001}
+        ends = [kind(round(scale * v, 10)) for v in (setting.lowest, setting.highest, first)]
         shown = st.number_input(
             setting.label + (", %" if setting.is_share else ""),
-            *(kind(round(scale * v, 10)) for v in (setting.lowest, setting.highest, first)),
+            min_value=ends[0],
+            max_value=ends[1],
+            value=ends[2],
             step=kind(steps.get(setting.name, 0.05 if setting in LOSSES else 1)),
             format="%d" if setting.is_whole else "%g",
             key=self._key(setting.name, per_cohort),

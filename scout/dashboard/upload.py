@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.head_start import about_the_earlier_file, head_start
 from scout.cohorts.origin import Origin
 from scout.cohorts.reading.binary import Sheets
 from scout.cohorts.reading.build import build_cohort
@@ -28,6 +29,8 @@ class Upload:
     separator: str | None = None
     sheet: str | None = None
     choices: Choices = field(default_factory=Choices)
+    risk_score: str | None = None
+    earlier: "Upload | None" = None
 
     @property
     def table_key(self) -> tuple[Any, ...]:
@@ -35,7 +38,7 @@ class Upload:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        return *self.table_key, self.choices
+        return *self.table_key, self.choices, self.risk_score, self.earlier and self.earlier.number
 
     def widget(self, name: str) -> str:
         """A key for a widget about this table. Another table starts with fresh widgets."""
@@ -59,14 +62,32 @@ class Upload:
     def _build(self) -> tuple[Cohort, Origin]:
         options = asdict(self.choices)
         options |= {"sheet": self.sheet, "separator": self.separator, "encoding": self.encoding}
-        return build_cohort(self.table(), self.choices), Origin.of_file(
-            self.name, self.data, options
+        options |= {"risk_score": self.risk_score, "earlier": self.earlier and self.earlier.name}
+        cohort = head_start(
+            build_cohort(self.table(), self.choices),
+            earlier=self._earlier_cohort(),
+            risk_score=self.risk_score,
         )
+        return cohort, Origin.of_file(self.name, self.data, options)
+
+    def _earlier_cohort(self) -> Cohort | None:
+        if self.earlier is None:
+            return None
+        with about_the_earlier_file():
+            sheets = open_sheets(
+                self.earlier.data, encoding=self.encoding, separator=self.separator
+            )
+            return build_cohort(pick_sheet(sheets, self.sheet, self.choices.outcome), self.choices)
 
 
 def current_upload() -> Upload | None:
     upload: Upload | None = st.session_state.get("upload")
     return upload
+
+
+def forget_earlier(upload: Upload) -> None:
+    upload.earlier = None
+    forget_results()
 
 
 def forget_upload() -> None:

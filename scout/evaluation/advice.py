@@ -15,13 +15,14 @@ from scout.words import count_of, exact_percent, percent, roughly
 def needed_to_halve(limit: Limit, delta: float) -> float:
     """How many cases (or patients) it takes before spot checks can fall to about half.
 
-    A test probability of ½ needs a rate below log 2, and the gate needs log(1/δ) ≤ rate·A_t.
+    With no fee, a test probability of ½ needs a rate below log 2, and the gate needs
+    log(1/δ) ≤ rate·A_t. A fee allows a higher rate, but uses up about as much as that gains.
     """
     return math.log(1 / delta) / (math.log(2) * limit.share)
 
 
 def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | None:
-    """Why this cohort cannot save many tests under these limits, and how large it would have to be."""
+    """Why this cohort cannot save many tests under these limits, and how large it must be."""
     patients, cases = len(cohort), int(cohort.outcome.sum())
     for limit in limits:
         needed = needed_to_halve(limit, delta / len(limits))
@@ -31,10 +32,10 @@ def too_few(cohort: Cohort, limits: tuple[Limit, ...], delta: float) -> str | No
             in_patients = f" (some {roughly(needed * patients / cases)} patients)" if cases else ""
             return (
                 f"This cohort has too few {unit} to save many tests while proving a limit of "
-                f"{exact_percent(limit.share)} on {MISTAKE_NAMES[limit.kind]}. It has {count:,}. It "
-                f"takes about {roughly(needed)} {unit}{in_patients if by_cases else ''} before even "
-                "the clearest patients can skip half of their tests, and a few times that for a "
-                "large saving."
+                f"{exact_percent(limit.share)} on {MISTAKE_NAMES[limit.kind]}. It has {count:,}. "
+                f"It takes about {roughly(needed)} {unit}{in_patients if by_cases else ''} before "
+                "even the clearest patients can skip half of their tests, and a few times that for "
+                "a large saving."
             )
     fewer, wanted = min(cases, patients - cases), 2 * warm_up_count(cohort.features.shape[1])
     if limits and fewer < wanted:
@@ -77,8 +78,8 @@ def empty_promise(assessment: Assessment) -> str | None:
     for limit in assessment.limits:
         if limit.kind is Mistake.ANY and prevalence <= limit.share:
             return (
-                f"Only {percent(prevalence, 1)} of these patients are ill, so sending everyone home "
-                f"would already meet a limit of {exact_percent(limit.share)} on wrong calls, and "
-                "miss every case. Limit missed cases instead."
+                f"Only {percent(prevalence, 1)} of these patients are ill, so sending everyone "
+                f"home would already meet a limit of {exact_percent(limit.share)} on wrong calls, "
+                "and miss every case. Limit missed cases instead."
             )
     return None

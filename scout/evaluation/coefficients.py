@@ -14,7 +14,8 @@ from scout.policies.oracle import fit_in_hindsight
 
 
 def encoding_of(assessment: Assessment) -> Encoding:
-    return assessment.entry.policy.encoding(assessment.cohort.features)
+    cohort = assessment.cohort
+    return assessment.entry.policy.encoding(cohort.features, cohort.risk_score)
 
 
 def target_coefficients(assessment: Assessment, encoding: Encoding) -> tuple[str, Floats]:

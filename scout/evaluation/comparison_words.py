@@ -71,7 +71,8 @@ def reading(comparison: Comparison) -> list[str]:
     else:
         name = str(safe["tests"].idxmin())
         sentences.append(
-            f"Of those that stayed within the limit in every shuffle, “{policy_label(name)}” needed "
+            f"Of those that stayed within the limit in every shuffle, “{policy_label(name)}” "
+            "needed "
             f"the fewest tests: {tested(safe.loc[name])} of patients."  # type: ignore[arg-type]
         )
     for name, row in shuffled[shuffled[BREACHES[0]] > 0].iterrows():  # type: ignore[assignment]
@@ -86,7 +87,8 @@ def reading(comparison: Comparison) -> list[str]:
         if row[BREACHES[0]] > shuffled[BREACHES[0]][row["policy"]] + 0.25:
             sentences.append(
                 f"In the real order, “{policy_label(row['policy'])}” went above the limit in "
-                f"{broke(row)} runs: more than in shuffles, which suggests that the patients changed."
+                f"{broke(row)} runs: more than in shuffles, which suggests that the patients "
+                "changed."
             )
     if "scout" in shuffled.index:
         sentences.append(

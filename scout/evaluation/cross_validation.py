@@ -54,7 +54,7 @@ def cross_validated_auc(cohort: Cohort) -> float | None:
 
 
 def cross_validated_rule(cohort: Cohort, limits: tuple[Limit, ...]) -> Calls:
-    """Choose the best fixed band on four fifths of the patients, and apply it to the other fifth."""
+    """Choose the best fixed band on four fifths of the patients, and apply it to the rest."""
     parts = []
     for fold in _folds(cohort):
         _, (low, high) = best_band(fold.fitted_score, fold.fitted_ill.astype(np.float64), limits)

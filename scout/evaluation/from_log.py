@@ -29,7 +29,7 @@ _Z = 1.959964
 def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
     """Read decisions that were exported as CSV."""
     try:
-        log = pd.read_csv(source, float_precision="round_trip")
+        log = pd.read_csv(source)
     except ValueError:
         raise ValueError(
             "This is not a CSV file. Use the decisions as SCOUT exported them."
@@ -93,7 +93,10 @@ def _unseen(
     odds = (1 - chance) / chance
     residual = tested * (outcome - model)
     estimate = slope @ ((1 - tested) * model + odds * residual)
-    variance = (slope * residual) ** 2 @ (odds / chance)
+    seen = (slope * residual) ** 2 @ (odds / chance)
+    # A rare surprise at a tiny chance is usually absent from the log, so its variance is too.
+    expected = slope**2 * odds @ (risk * (1 - model) ** 2 + (1 - risk) * model**2)
+    variance = max(seen, (seen + expected) / 2)
     # A run that caught few cases also shows too small a variance. As in Wilson's interval, let the
     # variance grow with the total being tried, by what one more unseen case would add to it.
     weight = slope**2 * np.maximum(risk, 0.01) * odds

@@ -1,5 +1,6 @@
 """Who carries the mistakes. A limit is promised only for the whole group."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -44,7 +45,7 @@ def _groups(values: "pd.Series[Any]") -> "pd.Series[Any]":
     if pd.api.types.is_numeric_dtype(values) and values.nunique() > 6:
         cuts = np.unique([float(f"{q:.3g}") for q in values.quantile([0.25, 0.5, 0.75])])
         texts = [f"{cut:,.10g}" for cut in cuts]
-        between = [f"{low} to under {high}" for low, high in zip(texts, texts[1:], strict=False)]
+        between = [f"{low} to under {high}" for low, high in pairwise(texts)]
         labels = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
         bands = pd.cut(values, [-np.inf, *cuts, np.inf], right=False, labels=labels)
         return bands.cat.add_categories("not recorded").fillna("not recorded")

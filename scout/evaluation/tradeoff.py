@@ -56,16 +56,17 @@ def strictest_limit(savings: pd.DataFrame, policy: str, capacity: float) -> floa
     """The strictest limit tried at which 9 runs in 10 tested no more than this share."""
     own = savings[savings["policy"] == policy]
     fits = (1 - own["saved"] <= capacity + 1e-12).groupby(own["limit"]).mean() >= 0.9
-    return float(fits.idxmax()) if fits.any() else None
+    return float(fits[fits].index[0]) if fits.any() else None
 
 
 def _saved_in_resample(
     cohort: Cohort, policy: str, settings: Mapping[str, Any], size: int, seed: int
 ) -> float:
     rows = stream(seed, "cohort").choice(len(cohort), size, replace=size > len(cohort))
-    sample = Cohort(
-        cohort.features.iloc[rows].reset_index(drop=True),
-        cohort.outcome.iloc[rows].reset_index(drop=True),
+    sample = replace(
+        cohort,
+        features=cohort.features.iloc[rows].reset_index(drop=True),
+        outcome=cohort.outcome.iloc[rows].reset_index(drop=True),
     )
     return _saved(sample, policy, settings, seed)
 
@@ -85,7 +86,7 @@ def savings_by_size(
 
     Past the cohort's own size the same patients recur, which flatters the risk model somewhat.
     """
-    lean = Cohort(cohort.features, cohort.outcome)
+    lean = replace(cohort, extra=pd.DataFrame(), truth=None)
     keys = [(size, seed + repeat) for size in sizes for repeat in range(repeats)]
     jobs = [partial(_saved_in_resample, lean, policy, settings, *key) for key in keys]
     table = pd.DataFrame(keys, columns=["patients", "seed"])

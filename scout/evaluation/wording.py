@@ -80,7 +80,8 @@ def verdict(check: LimitCheck) -> str:
     """Whether a limit held, telling a breach on the way from a breach at the end."""
     name = MISTAKE_NAMES[check.limit.kind].capitalize()
     limit = f"the {exact_percent(check.limit.share)} limit"
-    ended = f"{name} ended at {percent(check.rates[-1], 2 if _is_close(check) else 1)} of {denominator(check.limit)}"
+    final = percent(check.rates[-1], 2 if _is_close(check) else 1)
+    ended = f"{name} ended at {final} of {denominator(check.limit)}"
     if not check.above_at_some_point:
         return f"{ended}, and stayed within {limit} throughout."
     first = f"patient {int(check.above.argmax()) + 1:,}"
@@ -98,7 +99,8 @@ def verdicts(assessment: Assessment) -> list[str]:
         own, best = (c.costs(assessment.costs).mean() for c in (assessment.calls, assessment.best))
         return [
             f"The cost was that of {100 * own:,.0f} needless tests per 100 patients, against "
-            f"{100 * best:,.0f} for the {assessment.best_name}. It promises no limit on wrong calls."
+            f"{100 * best:,.0f} for the {assessment.best_name}. It promises no limit on wrong "
+            "calls."
         ]
     sentences = [verdict(check) for check in assessment.checks]
     if not assessment.entry.takes("alpha"):
@@ -127,8 +129,9 @@ def decision_in_words(decision: "pd.Series[Any]") -> str:
     untested = "called positive without a test" if decision["prediction"] else "sent home"
     return (
         f"This patient was {'tested' if decision['tested'] else untested} (reason: "
-        f"{decision['reason']}), with a chance of a test of {percent(decision['test_probability'])}. "
-        f"In fact they were {'ill' if decision['truth'] else 'well'}."
+        f"{decision['reason']}), with a chance of a test of "
+        f"{percent(decision['test_probability'])}. In fact they were "
+        f"{'ill' if decision['truth'] else 'well'}."
     )
 
 

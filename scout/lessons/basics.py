@@ -49,10 +49,10 @@ def _band(seed: int, low: float, high: float) -> Finding:
     return Finding(
         chart.update_layout(barmode="stack", bargap=0.05),
         f"Your band tests {percent(own['tests'], 1)} of patients, and can be expected to get "
-        f"{percent(own['wrong'], 2)} wrong: {'within' if fits else 'over'} the 5% limit. The oracle "
-        f"tests {percent(best, 1)}, those between {percent(edges[0])} and {percent(edges[1])}. Every "
-        "skipped test saves the same, so it skips those least likely to be wrong, at both ends. No "
-        "band within the limit tests fewer.",
+        f"{percent(own['wrong'], 2)} wrong: {'within' if fits else 'over'} the 5% limit. The "
+        f"oracle tests {percent(best, 1)}, those between {percent(edges[0])} and "
+        f"{percent(edges[1])}. Every skipped test saves the same, so it skips those least likely "
+        "to be wrong, at both ends. No band within the limit tests fewer.",
         1,
         own | {"oracle_tests": best, "beats_the_oracle": beats},
         {"cohort": "covid", "policy": "oracle", "alpha": _ALPHA},
@@ -91,8 +91,8 @@ def _ellipse(seed: int, patients: int) -> Finding:
     ratio = float(widths[1] / widths[0])
     return Finding(
         chart,
-        f"With four times the patients it is {ratio:.2f} times as wide. The ellipse holds the pairs "
-        "of odds ratios that still fit the results, and only tested patients give results: "
+        f"With four times the patients it is {ratio:.2f} times as wide. The ellipse holds the "
+        "pairs of odds ratios that still fit the results, and only tested patients give results: "
         f"{tests[0]:,} then, and {tests[1]:,} now. Uncertainty falls with about the square root of "
         "the evidence, so each further test teaches less than the last.",
         int(np.digitize(ratio, [0.35, 0.85])),
@@ -124,10 +124,11 @@ def _price(seed: int, patients: int) -> Finding:
     first, last = float(excess.iloc[0]), float(excess.iloc[-1])
     return Finding(
         chart,
-        f"In a run of 500, SCOUT uses {100 * first:.0f} more tests per 100 patients than the oracle. "
-        f"In a run of {patients:,} it uses {100 * last:.0f} more. In all, that is {500 * first:,.0f} "
-        f"extra tests against {patients * last:,.0f}. They pay for learning the risks and, above all, "
-        "for proving that the limit holds. A larger clinic spreads that price over more people.",
+        f"In a run of 500, SCOUT uses {100 * first:.0f} more tests per 100 patients than the "
+        f"oracle. In a run of {patients:,} it uses {100 * last:.0f} more. In all, that is "
+        f"{500 * first:,.0f} extra tests against {patients * last:,.0f}. They pay for learning the "
+        "risks and, above all, for proving that the limit holds. A larger clinic spreads that "
+        "price over more people.",
         int(np.digitize(last / first, [0.9, 1.1])),
         {"first": first, "last": last},
         {"cohort": "covid", "policy": "scout", "alpha": _ALPHA, "size": patients},
@@ -153,10 +154,11 @@ def _constants(seed: int, slack: float) -> Finding:
     return Finding(
         chart,
         f"As published it tests {percent(published)}, where the oracle needs {percent(best)}. It "
-        "takes its safety margins off the 10% limit before it skips anyone, and here they are larger "
-        f"than the limit itself. With the margins multiplied by {slack:g} it tests {percent(shrunk)} "
-        f"and gets {percent(wrong, 1)} wrong, which is {'within' if wrong <= alpha else 'over'} the "
-        "limit this time. What any shrinking loses is the theorem: nothing promises the limit then.",
+        "takes its safety margins off the 10% limit before it skips anyone, and here they are "
+        f"larger than the limit itself. With the margins multiplied by {slack:g} it tests "
+        f"{percent(shrunk)} and gets {percent(wrong, 1)} wrong, which is "
+        f"{'within' if wrong <= alpha else 'over'} the limit this time. What any shrinking loses "
+        "is the theorem: nothing promises the limit then.",
         int(np.digitize(published, [0.8, 1.0])),
         {"published": published, "shrunk": shrunk, "wrong": wrong},
         {"cohort": "unit-ball", "policy": "scout-paper", "alpha": alpha, "slack": slack},
@@ -188,12 +190,13 @@ BAND = Lesson(
 ELLIPSOID = Lesson(
     "ellipsoid",
     "What the ellipsoid is",
-    "No clinic knows the true risks. It must learn how much a fever or a lost sense of smell raises "
-    "the odds, and it draws its doubt about the two as an ellipse.",
+    "No clinic knows the true risks. It must learn how much a fever or a lost sense of smell "
+    "raises the odds, and it draws its doubt about the two as an ellipse.",
     "With four times the patients, how wide is the ellipse?",
     ("A quarter as wide", "About half as wide", "Just as wide"),
-    r"The region is $(\theta'-\hat\theta)^\top\Sigma^{-1}(\theta'-\hat\theta)\le\chi^2_{2,\,0.95}$, "
-    r"where $\Sigma^{-1}$ is the penalty plus $\sum p(1-p)\,xx^\top$ over the tested. It is a "
+    r"The region is "
+    r"$(\theta'-\hat\theta)^\top\Sigma^{-1}(\theta'-\hat\theta)\le\chi^2_{2,\,0.95}$, where "
+    r"$\Sigma^{-1}$ is the penalty plus $\sum p(1-p)\,xx^\top$ over the tested. It is a "
     "large-sample approximation, for one moment. With more coefficients it is an ellipsoid.",
     _ellipse,
     (Control("patients", "Patients seen", (400, 800, 1600, 3200, 4800), 1600),),
@@ -205,8 +208,9 @@ PRICE = Lesson(
     "the 5% limit, so it needs more tests.",
     "In a larger clinic, what happens to SCOUT's extra tests per patient?",
     ("They fall", "They stay the same", "They rise"),
-    r"The excess is $\sum_t Z_t-p^*T$, where $Z_t$ is 1 for a test and $p^*$ is the oracle's share. "
-    r"The paper bounds it by about $\sqrt{T}$ for its own algorithm. No such bound is proved for "
+    r"The excess is $\sum_t Z_t-p^*T$, where $Z_t$ is 1 for a test and $p^*$ is the oracle's "
+    r"share. The paper bounds it by about $\sqrt{T}$ for its own algorithm. No such bound is "
+    r"proved for "
     "the variant with spot checks. Each point here is the mean of three runs.",
     _price,
     (Control("patients", "Patients in the largest run", (5000, 10_000, 20_000, 50_000), 10_000),),
@@ -214,12 +218,12 @@ PRICE = Lesson(
 CONSTANTS = Lesson(
     "constants",
     "Why the published rule tests everyone",
-    "The SCOUT paper proves that its algorithm is safe. Here it runs exactly as published, on 20,000 "
-    "patients who meet its assumptions, with a limit of 10%.",
+    "The SCOUT paper proves that its algorithm is safe. Here it runs exactly as published, on "
+    "20,000 patients who meet its assumptions, with a limit of 10%.",
     "How many of them does it test?",
     ("About as many as the oracle", "About 9 in 10", "Every one"),
-    r"It works to the budget $\alpha-\zeta_t-2B_t\lVert x\rVert_{V^{-1}}$, and tests everyone while "
-    r"that is not above zero. The slack multiplies $B_t$, $\zeta_t$ and $\varepsilon_Q$.",
+    r"It works to the budget $\alpha-\zeta_t-2B_t\lVert x\rVert_{V^{-1}}$, and tests everyone "
+    r"while that is not above zero. The slack multiplies $B_t$, $\zeta_t$ and $\varepsilon_Q$.",
     _constants,
     (
         Control(

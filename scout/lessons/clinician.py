@@ -23,13 +23,15 @@ ACTIONS = HOME, TEST, TREAT = "Send home", "Test", "Treat without a test"
 CLINICIAN = Lesson(
     "clinician",
     "Be the clinician",
-    f"{PATIENTS} patients come to your fever clinic, and about 1 in 4 has COVID. Use as few tests as "
-    "you can, and try to get no more than one call wrong. You will see only the results that you order.",
+    f"{PATIENTS} patients come to your fever clinic, and about 1 in 4 has COVID. Use as few tests "
+    "as you can, and try to get no more than one call wrong. You will see only the results that "
+    "you order.",
     f"With only these {PATIENTS} patients to learn from, how many does SCOUT test?",
     ("Fewer than half", "Most, but not all", "All of them"),
-    r"SCOUT can leave a test to the coin only once $\log\frac1\delta\le\lambda A_t$, and a rate "
-    r"$\lambda$ forces a chance of a test above $1-e^{-\lambda}$. At $\alpha=\delta=5\%$ that chance "
-    "cannot fall to a half before about 86 patients.",
+    r"SCOUT can leave a test to the coin only while its ledger's balance, which opens at "
+    r"$\log\frac1\delta$, is below $\lambda\alpha t$. A high rate $\lambda$ needs a high chance of "
+    r"a test: about $1-e^{-\lambda}$. At $\alpha=\delta=5\%$, that chance takes about 86 patients "
+    r"to fall to a half.",
     None,
 )
 
@@ -60,7 +62,7 @@ class Clinic:
         return self.patients.features[: len(actions)].assign(You=list(actions), Result=results)
 
     def scores(self, actions: Sequence[str]) -> pd.DataFrame:
-        chosen, ill = np.array(actions), self.patients.outcome.to_numpy(bool)
+        chosen, ill = np.array(actions), np.asarray(self.patients.outcome, dtype=bool)
         calls = {"You": Calls(chosen == TEST, np.where(chosen == TEST, ill, chosen == TREAT), ill)}
         calls["SCOUT, from scratch"] = Calls.of(replay(self.patients, seed=self.seed).decisions)
         for policy in ("scout", "logcbpside", "oracle"):

@@ -40,10 +40,10 @@ def _greedy(seed: int, miss_cost: float) -> Finding:
     return Finding(
         chart,
         f"Of {_CLINICS} clinics that never explored, {count} referred nobody at all in the second "
-        "half: those are the flat lines. Their first few referrals were well, so they judged everyone "
-        "low-risk, and with no more results nothing could correct them. Of those that began by "
-        f"testing everyone and then tested when in doubt, {len(stuck['logcbpside'])} did. Overall "
-        f"the first kind missed {percent(missed['greedy'])} of cases, and the second "
+        "half: those are the flat lines. Their first few referrals were well, so they judged "
+        "everyone low-risk, and with no more results nothing could correct them. Of those that "
+        f"began by testing everyone and then tested when in doubt, {len(stuck['logcbpside'])} did. "
+        f"Overall the first kind missed {percent(missed['greedy'])} of cases, and the second "
         f"{percent(missed['logcbpside'])}.",
         int(count > 0),
         {"greedy": count, "logcbpside": len(stuck["logcbpside"])},
@@ -77,10 +77,10 @@ def _drift(seed: int, alpha: float) -> Finding:
     return Finding(
         chart,
         f"In {_CLINICS} runs each, the limit broke {broke['freeze']} times with a frozen rule, "
-        f"{broke['scout-model']} times when trusting the model, and {broke['scout']} times with spot "
-        "checks. The new cases look low-risk, so a policy that never tests low-risk patients cannot "
-        "see them. Spot checks catch some, the ledger fills, and SCOUT tests more. Its promise "
-        "still allows a breach in up to 1 run in 20.",
+        f"{broke['scout-model']} times when trusting the model, and {broke['scout']} times with "
+        "spot checks. The new cases look low-risk, so a policy that never tests low-risk patients "
+        "cannot see them. Spot checks catch some, the ledger fills, and SCOUT tests more. Its "
+        "promise still allows a breach in up to 1 run in 20.",
         list(broke).index(min(broke, key=broke.__getitem__)),
         broke,
         {"cohort": "new-variant", "policy": "freeze", "alpha": alpha, "size": size},
@@ -113,9 +113,10 @@ def _rare(seed: int, prevalence: float) -> Finding:
     return Finding(
         chart.update_yaxes(range=[0, 1.12]),
         f"Sending everyone home is right {percent(right[0], 1)} of the time, and finds no case at "
-        f"all. Held to 5% wrong calls, SCOUT finds {percent(found[1])} of the cases. Held to missing "
-        f"at most 1 case in 10, it finds {percent(found[2])}, and tests {percent(tested[2])} of "
-        f"patients instead of {percent(tested[1])}. When a disease is rare, limit the missed cases.",
+        f"all. Held to 5% wrong calls, SCOUT finds {percent(found[1])} of the cases. Held to "
+        f"missing at most 1 case in 10, it finds {percent(found[2])}, and tests "
+        f"{percent(tested[2])} of patients instead of {percent(tested[1])}. When a disease is "
+        "rare, limit the missed cases.",
         2,
         {"right": right[0], "found_by_alpha": found[1], "found_by_missed": found[2]},
         {"cohort": "rare-disease", "policy": "scout", "alpha": 0.05, "prevalence": prevalence},
@@ -130,8 +131,8 @@ GREEDY = Lesson(
     "Does every clinic learn the right rule in the end?",
     ("Yes: mistakes correct themselves", "No: some stop referring for good"),
     r"If a missed case is as bad as $N$ needless tests, a test pays above the flip point "
-    r"$1/(N+1)$. Greedy tests when $\mu(z)$ is above it. LogCBPSide tests when $\mu(z+\sqrt v)$ is, "
-    r"where $\sqrt v$ is the standard error of the log-odds $z$.",
+    r"$1/(N+1)$. Greedy tests when $\mu(z)$ is above it. LogCBPSide tests when $\mu(z+\sqrt v)$ "
+    r"is, where $\sqrt v$ is the standard error of the log-odds $z$.",
     _greedy,
     (
         Control(
@@ -150,9 +151,10 @@ DRIFT = Lesson(
         "The one that trusts its model",
         "The one with a frozen rule",
     ),
-    r"A wrong guess caught by a spot check of chance $p$ adds $c=-\log(1-\frac{1-p}{p}(e^\lambda-1))$ "
-    r"to the ledger $C$. A test is left to the coin only while $(\log\frac1\delta+C)/\lambda$, which "
-    "bounds the unseen mistakes, fits in the limit. No step of that assumes a model.",
+    r"A ledger opens at $\log\frac1\delta$. Each skipped test adds a fee $f$. A spot check of "
+    r"chance $p$ adds $-\log(1-\frac{1-p}{p}(e^{\lambda-f}-1))$ if the guess was wrong, and gives "
+    r"a small refund if it was right. The balance over $\lambda$ bounds the unseen mistakes, and a "
+    r"test is left to the coin only while that fits in the limit. No step assumes a model.",
     _drift,
     (Control("alpha", "Limit on wrong calls", (0.03, 0.05, 0.08), 0.05, True),),
 )
@@ -163,8 +165,9 @@ RARE = Lesson(
     "least 95% of calls be right.",
     "How many of the cases could it miss, and still meet that target?",
     ("About 5%", "About half", "All of them"),
-    r"Wrong calls are $\text{prevalence}\times(1-\text{sensitivity})+\text{false alarms}$, as shares "
-    r"of all patients. With a prevalence under $\alpha$, a sensitivity of 0 meets the limit.",
+    r"Wrong calls are $\text{prevalence}\times(1-\text{sensitivity})+\text{false alarms}$, as "
+    r"shares of all patients. With a prevalence under $\alpha$, a sensitivity of 0 meets the "
+    r"limit.",
     _rare,
     (Control("prevalence", "Share who are ill", (0.01, 0.02, 0.03, 0.04), 0.03, True),),
 )

@@ -20,7 +20,9 @@ class Quadratic:
     pull: Floats
 
     @classmethod
-    def ridge(cls, width: int, strength: float, *, has_intercept: bool = True) -> "Quadratic":
+    def ridge(
+        cls, width: int, strength: Floats | float, *, has_intercept: bool = True
+    ) -> "Quadratic":
         diagonal = np.full(width, strength)
         if has_intercept:
             diagonal[0] = _INTERCEPT_PRECISION

@@ -44,7 +44,7 @@ class Offer:
         return self.account.ledger.headroom(self._terms.rate, allowance) - self._fee
 
     def settled(self, own: Flags, tested: Flags) -> int:
-        """Take on these patients. How many come before one whose gate depends on earlier entries?"""
+        """Take on these patients. How many come before one whose gate waits on an entry?"""
         self._own = own
         self._if_wrong = np.where(tested, self._terms.charge[self._bins], self._fee) * own
         self._if_right = np.where(tested, -self._terms.refund[self._bins], self._fee) * own

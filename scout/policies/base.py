@@ -12,6 +12,7 @@ from scipy.special import expit
 from scout.arrays import Flags, Floats
 from scout.cohorts.encoding import Encoding
 from scout.models.ellipsoid import Ellipsoid
+from scout.models.start import Start
 from scout.policies.limits import Limit
 from scout.streams import stream
 
@@ -52,6 +53,7 @@ class Setup:
     width: int
     horizon: int | None
     seed: int
+    start: Start | None = None
 
 
 @dataclass(slots=True)
@@ -171,7 +173,7 @@ class Policy(ABC):
 
     def _start_block(self) -> None:
         if self.seen >= self._horizon:
-            self._horizon *= 2
+            self._horizon = max(2 * self._horizon, _FIRST_HORIZON)
         self._next_refit = self.seen + self._block_length()
         self._tosses = self._coin.random(self._next_refit - self.seen)
         self.refits.append(Refit(self.seen, self._refit()))

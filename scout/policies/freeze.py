@@ -25,7 +25,7 @@ class Freeze(Policy):
         self._study_size = max(round(_STUDY_SHARE * required_horizon(setup, "freeze")), 2)
         self._limits = limits_in(shares)
         self._delta = delta / len(shares)
-        self._model = RiskModel(setup.width)
+        self._model = RiskModel(setup.width, setup.start)
         self._design = GrowingRows(setup.width)
         self._results = GrowingRows()
         self._taus = [np.inf]
@@ -39,8 +39,7 @@ class Freeze(Policy):
         if self.seen == self._study_size:
             design, results = self._design.rows, self._results.rows
             self._model.add(design[::2], results[::2])
-            for _ in range(5):  # lets the penalty settle
-                self._model.refit()
+            self._model.settle()
             score, ill = self._model.fit.scores(design[1::2]).score, results[1::2] == 1
             self._taus = [self._lowest_safe_tau(limit, score, ill) for limit in self._limits]
         return Ellipsoid(self._model.fit.theta, self._model.fit.covariance)

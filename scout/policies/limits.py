@@ -1,6 +1,6 @@
 """Limits on wrong calls: of either kind, on missed cases, or on false alarms."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -56,7 +56,7 @@ def limits_in(settings: Mapping[str, Any]) -> tuple[Limit, ...]:
     return tuple(Limit(kind, settings[kind]) for kind in Mistake if kind in settings)
 
 
-def band(limits: tuple[Limit, ...], taus: list[Floats] | list[float]) -> tuple[Floats, Floats]:
+def band(limits: tuple[Limit, ...], taus: Sequence[Floats | float]) -> tuple[Floats, Floats]:
     """The scores between which everyone is tested, if each limit skips beyond its own τ.
 
     A kind of mistake with no limit is not allowed at all, so the band is open on that side.

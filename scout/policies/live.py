@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from scout.cohorts.cohort import Cohort
 from scout.cohorts.encoding import Encoding
+from scout.models.start import Start
 from scout.policies.base import Decision, Policy, Setup
 from scout.policies.oracle import Oracle
 from scout.policies.registry import entry_for
@@ -49,6 +51,8 @@ def make_policy(
     reference: pd.DataFrame,
     horizon: int | None = None,
     seed: int = 0,
+    earlier: Cohort | None = None,
+    risk_score: str | None = None,
     **settings: Any,
 ) -> LivePolicy:
     """Make a policy that decides about one patient at a time.
@@ -58,6 +62,8 @@ def make_policy(
         reference: Features of typical patients, without outcomes. They fix scales and categories.
         horizon: How many patients are planned. Running past it does not void `scout`'s guarantee.
         seed: Seeds the policy's coin.
+        earlier: Other patients, with known results, for the risk model to start from.
+        risk_score: The feature that holds an existing score, for the risk model to start from.
         settings: The policy's own settings, such as `alpha`.
     """
     entry = entry_for(name)
@@ -65,6 +71,7 @@ def make_policy(
         raise ValueError("The oracle needs every outcome in advance. Use replay to run it.")
     checked = entry.checked(settings)
     planned = None if horizon is None else _HORIZON.checked(horizon)
-    encoding = entry.policy.encoding(reference)
+    encoding = entry.policy.encoding(reference, risk_score)
+    setup = Setup(encoding.width, planned, seed, Start.of(encoding, reference, earlier))
     build: Callable[..., Policy] = entry.policy
-    return LivePolicy(build(Setup(encoding.width, planned, seed), **checked), encoding)
+    return LivePolicy(build(setup, **checked), encoding)

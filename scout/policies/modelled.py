@@ -13,9 +13,11 @@ from scout.policies.base import Batch, Policy, Setup
 class ModelledPolicy(Policy):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        self._model = RiskModel(setup.width)
+        self._model = RiskModel(setup.width, setup.start)
         # Patients still to come are taken to be like these.
         self._recent = RecentRows(setup.width)
+        if setup.start:
+            self._recent.add(setup.start.design)
         self._warm_up = warm_up_count(setup.width - 1)
         self._is_warm = False
         # Nothing needs these before the next refit, and taking them in together is much faster.
@@ -40,7 +42,7 @@ class ModelledPolicy(Policy):
     def _refit(self) -> Ellipsoid:
         self._absorb()
         self._model.refit()
-        self._is_warm = self._model.rarer_outcome_count >= self._warm_up
+        self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()
         return Ellipsoid(self._model.fit.theta, self._model.fit.covariance)

@@ -20,7 +20,7 @@ def fit_in_hindsight(design: Floats, outcome: Floats, *, has_intercept: bool = T
 def best_band(
     score: Floats, illness: Floats, limits: tuple[Limit, ...]
 ) -> tuple[Flags, tuple[float, float]]:
-    """Skip the surest patients for as long as their mistakes fit. Return whom to test, and the band.
+    """Skip the surest patients while their mistakes fit. Return whom to test, and the band.
 
     `illness` is each patient's outcome, to count real mistakes, or true risk, for expected ones.
     """

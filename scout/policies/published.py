@@ -84,7 +84,7 @@ class PublishedScout(Policy):
         self._odd_patients = GrowingRows(setup.width)
         self._even_tested = GrowingRows(setup.width)
         self._even_results = GrowingRows()
-        self._estimate = np.zeros(setup.width)
+        self._estimate: Floats = np.zeros(setup.width)
 
     def _refit(self) -> Ellipsoid:
         design, dimensions = self._even_tested.rows, self._dimensions

@@ -30,7 +30,7 @@ class _Estimate:
         self._exposure = np.zeros(len(fit.theta) + 2)
 
     def plan(self, fit: Fit, recent: Floats, ahead: float, allowance: float) -> None:
-        """Choose the lowest τ that should fit the allowance once `ahead` more patients have come."""
+        """Choose the lowest τ that should fit the allowance after `ahead` more patients."""
         self._fit = fit
         skipped, signs = self._skipped.rows, self._signs.rows
         wrong = _chance_wrong(fit.scores(skipped), signs)
@@ -59,7 +59,8 @@ class _Estimate:
 
     def accept(self, design: Floats) -> Floats:
         """Enter the proposal's first patients, and return the bound after each."""
-        skipped, signs, bounds = (values[: len(design)] for values in self._proposed)
+        skipped, signs, bounds = self._proposed
+        skipped, signs, bounds = skipped[: len(design)], signs[: len(design)], bounds[: len(design)]
         anyone_skipped = np.cumsum(skipped) + len(self._skipped) > 0
         self._exposure = self._exposure + self._added[len(design) - 1]
         self._skipped.add(design[skipped])

@@ -75,5 +75,9 @@ def _guess_legacy_encoding(data: bytes) -> str:
     western = sample.decode(_WESTERN, errors="replace")
     if lone_accents and not re.search(r"\ufffd|[a-z][ŽŠŸƒˆ‡†¹¿¥£]|[a-z]³[a-z]", western):
         return _WESTERN
+    # Japanese bytes also pass for rare Korean syllables, but hardly any other text decodes to kana.
+    japanese = sample.decode("cp932", errors="replace")
+    if "\ufffd" not in japanese[:-1] and re.search("[\u3041-\u30ff]{2}", japanese):
+        return "cp932"
     best = from_bytes(sample, cp_isolation=_LEGACY, threshold=0.5).best()
     return best.encoding if best else _WESTERN

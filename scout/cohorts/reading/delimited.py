@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +18,9 @@ from scout.cohorts.reading.grid import HEAD_ROWS, find_header, header_notes, tab
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Table, make_table
 from scout.words import quoted
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # On a tie the comma loses, because it may be a decimal mark.
 _SEPARATORS = "\t;|,"
@@ -64,7 +68,7 @@ def _find_separator(head: str) -> str:
     return " " if agreeing_rows(best) < lines / 4 and agreeing_rows(" ") > 0.8 * lines else best
 
 
-def _reader(text: str, separator: str) -> "csv._reader":
+def _reader(text: str, separator: str) -> "Reader":
     return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
 
 

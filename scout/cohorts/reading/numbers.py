@@ -74,7 +74,7 @@ class Spellings:
     @property
     def is_ambiguous(self) -> Flags:
         """Such as 1,234, which is either a little over one or over a thousand."""
-        differs: Flags = np.abs(self.by_point - self.by_comma) > 0
+        differs: Flags = (self.by_point < self.by_comma) | (self.by_point > self.by_comma)
         return differs
 
     @property

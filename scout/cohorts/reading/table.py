@@ -103,7 +103,9 @@ def make_table(
     """Trim the cells, and drop what is not a patient: blank rows, repeated headers, totals."""
     names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
     columns = [_trimmed(column) if is_text(column) else column for column in columns]
-    filled = sum((column.notna().to_numpy() for column in columns), np.zeros(len(lines), np.int64))
+    filled = np.zeros(len(lines), np.int64)
+    for column in columns:
+        filled += column.notna().to_numpy()
     keep = filled > 0
     blank_inside = int((~keep[: len(keep) - int(keep[::-1].argmax())]).sum()) if keep.any() else 0
     if blank_inside:

@@ -2,6 +2,8 @@
 
 import copy
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,13 +18,17 @@ from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
 
 _MU = 2.0
 _PAPER_DELTA = 0.05
-_MODELS = {"logistic": LogisticModel, "curved": CurvedModel, "linear": LinearModel}
+_MODELS: dict[str, Callable[[int], ProbabilityModel]] = {
+    "logistic": LogisticModel,
+    "curved": CurvedModel,
+    "linear": LinearModel,
+}
 
 
 def chance_of_test(risk: Floats, costs: Costs, gamma: Floats | float) -> Floats:
     """Line 5 of Algorithm 2."""
     other = 1 / (_MU + gamma * costs.spread * np.abs(risk - costs.flip_point))
-    return np.where(risk > costs.flip_point, 1 - other, other)
+    return np.asarray(np.where(risk > costs.flip_point, 1 - other, other))
 
 
 def published_gamma(costs: Costs, features: int, horizon: int, *, square_loss: bool) -> float:
@@ -45,15 +51,16 @@ class LogCB(Policy):
             _MODELS[model](self._features) if isinstance(model, str) else copy.deepcopy(model)
         )
         self._unlearnt: list[tuple[Floats, Floats]] = []
-        self._labels = 0
+        self._ill = self._well = 0
+        if setup.start and len(setup.start.outcome):
+            self._keep(setup.start.design, setup.start.outcome)
         self._has_learnt = self._is_warm = False
 
     def _gamma(self, t: Floats) -> Floats | float:
-        return 10 * np.sqrt(t) / self._costs.spread
+        return np.asarray(10 * np.sqrt(t) / self._costs.spread)
 
     def _warm_up_is_over(self) -> bool:
-        fewer = min(self._confirmed_cases, self._labels - self._confirmed_cases)
-        return fewer >= warm_up_count(self._features)
+        return min(self._ill, self._well) >= warm_up_count(self._features)
 
     def _refit(self) -> Ellipsoid | None:
         if self._unlearnt:
@@ -84,9 +91,13 @@ class LogCB(Policy):
 
     def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
         if len(results):
-            self._unlearnt.append((design[batch.tested, 1:], results))
-            self._labels += len(results)
+            self._keep(design[batch.tested], results)
         return ()
+
+    def _keep(self, design: Floats, results: Floats) -> None:
+        self._unlearnt.append((design[:, 1:], results))
+        self._ill += int(results.sum())
+        self._well += int((1 - results).sum())
 
 
 class SquareCB(LogCB):
@@ -96,7 +107,7 @@ class SquareCB(LogCB):
 
 class PublishedLogCB(LogCB):
     def __init__(self, setup: Setup, model: str | ProbabilityModel, **costs: float) -> None:
-        super().__init__(setup, model, **costs)
+        super().__init__(replace(setup, start=None), model, **costs)
         horizon = required_horizon(setup, "The published γ")
         self._fixed_gamma = published_gamma(
             self._costs, self._features, horizon, square_loss=model == "linear"

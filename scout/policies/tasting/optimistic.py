@@ -17,7 +17,7 @@ class _CostPolicy(ModelledPolicy):
 
 
 class LogCBPSide(_CostPolicy):
-    """Test when the log-odds plus one standard error pass the flip point. No theorem covers this."""
+    """Test when the log-odds plus one standard error pass the flip point. It has no theorem."""
 
     def _decide(self, design: Floats, tosses: Floats) -> Batch:
         scores = self._model.fit.scores(design)
