@@ -83,14 +83,15 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         "falseAlarms": calls.false_alarms,
         "cases": calls.ill,
     }
-    return (
-        {
-            "patient": (frames + 1).astype(np.float64),
-            "reason": shown["reason"].cat.codes.to_numpy(np.float64),
-        }
-        | {name: shown[column].to_numpy(np.float64) for name, column in own.items()}
-        | {name: np.cumsum(flags, dtype=np.float64)[frames] for name, flags in totals.items()}
-    )
+    arrays: dict[str, Floats] = {
+        "patient": (frames + 1).astype(np.float64),
+        "reason": shown["reason"].cat.codes.to_numpy(np.float64),
+    }
+    for name, column in own.items():
+        arrays[name] = np.asarray(shown[column], dtype=np.float64)
+    for name, flags in totals.items():
+        arrays[name] = np.cumsum(flags, dtype=np.float64)[frames]
+    return arrays
 
 
 def _band(assessment: Assessment, frames: Integers) -> dict[str, Floats]:

@@ -127,7 +127,8 @@ class Encoding:
     def _scale_terms(self, raw: Floats) -> Floats:
         scaled = raw - self._centre
         scaled /= self._spread
-        return scaled.clip(-_CLIP, _CLIP, out=scaled)
+        scaled.clip(-_CLIP, _CLIP, out=scaled)
+        return scaled
 
     def _scale(self, raw: Floats) -> Floats:
         design = np.empty((len(raw), self.width))

@@ -1,0 +1,79 @@
+"""Start the real dashboard on loopback, and drive it in Chromium. The benchmarks use this too."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+SCOUT = (sys.executable, "-m", "scout")
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def find_chromium():
+    names = ("chromium", "chromium-browser", "google-chrome")
+    return os.environ.get("SCOUT_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+
+
+@contextmanager
+def dashboard(*flags, command=SCOUT, **process):
+    """Yield the address of a fresh server."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    arguments = [*command, "--no-browser", "--port", str(port), *flags]
+    with tempfile.TemporaryFile() as log:
+        server = subprocess.Popen(arguments, stdout=log, stderr=log, **process)
+        try:
+            while not _is_listening(port):
+                if server.poll() is not None:
+                    log.seek(0)
+                    raise RuntimeError(f"The dashboard stopped: {log.read().decode()}")
+                time.sleep(0.05)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            server.kill()
+            server.wait()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until_idle(page):
+    """Until the script has not been running for a moment, since one change can start another."""
+    page.evaluate("window.idleSince = null")
+    page.wait_for_function(
+        """() => {
+            const idle = document.querySelector("[data-test-script-state=notRunning]")
+                && document.querySelector("[data-testid=stMain] h1");
+            window.idleSince = idle ? window.idleSince ?? performance.now() : null;
+            return idle && performance.now() - window.idleSince > 500;
+        }""",
+        polling=50,
+        timeout=180_000,
+    )
+
+
+def go_to(page, title):
+    page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+    wait_until_idle(page)
+
+
+def upload(page, name, data):
+    page.locator("input[type=file]").set_input_files(
+        {"name": name, "mimeType": "text/csv", "buffer": data}
+    )
+    page.get_by_text("Your file:").wait_for()
+    wait_until_idle(page)

@@ -1,0 +1,137 @@
+"""The dashboard's pages, run without a browser."""
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from scout.bundled import APP_FOLDER
+from scout.cohorts.origin import BUILT_IN
+from scout.lessons.course import LESSONS
+from scout.policies.registry import POLICIES
+from tests.helpers import patients
+
+RESULT_TABS = ["Per 1,000 patients", "Subgroups", "Missed patients", "The risks", "From the log"]
+
+
+def run(app):
+    app.run()
+    assert not app.exception
+    return app
+
+
+def opened(page="watch", **link):
+    app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=180)
+    app.query_params.update({name: str(value) for name, value in link.items()})
+    return run(app.switch_page(f"pages/{page}.py"))
+
+
+def words(app):
+    kinds = (app.markdown, app.caption, app.warning, app.error, app.info, app.success)
+    text = " ".join(element.value for kind in kinds for element in kind)
+    return text.replace("\\", "").replace("\u2060", "")
+
+
+def labelled(widgets, label):
+    return next(widget for widget in widgets if widget.label.startswith(label))
+
+
+def send(app, table, name="clinic.csv"):
+    data = table if isinstance(table, bytes) else table.to_csv(index=False).encode()
+    app.file_uploader[0].set_value((name, data, "text/csv"))
+    return run(app)
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_every_policy_plays_and_has_a_result(policy):
+    app = opened(policy=policy, size=600)
+    assert POLICIES[policy].label in words(app)
+    assert "not a medical device" in words(app)
+    app.switch_page("pages/result.py")
+    for tab in RESULT_TABS:
+        app.session_state["result tab"] = tab
+        assert POLICIES[policy].label in words(run(app))
+
+
+@pytest.mark.parametrize("cohort", BUILT_IN)
+def test_every_cohort_opens_on_the_right_question(cohort):
+    app = opened(cohort=cohort)
+    rule_out = cohort in (
+        "rare-disease",
+        "chop-covid",
+        "nhanes-diabetes",
+        "mammographic-mass",
+        "wisconsin-biopsy",
+    )
+    assert ("rule-out" in labelled(app.radio, "What must").value) == rule_out
+    assert "Ready:" in words(run(app.switch_page("pages/cohort.py")))
+
+
+def test_an_empty_promise_is_pointed_out():
+    assert "sending everyone home would already meet" in words(
+        opened(cohort="rare-disease", alpha=0.05)
+    )
+
+
+def test_too_few_cases_lead_with_the_reason_and_an_estimate():
+    warning = opened(cohort="wisconsin-biopsy", max_missed=0.01).warning[0].value
+    assert "about 430 cases" in warning
+    assert "no guarantee" in warning
+
+
+def test_a_bad_link_falls_back_and_says_so():
+    app = opened(policy="nonsense", alpha="7")
+    assert "policy and alpha could not be used" in words(app)
+    assert app.metric
+
+
+def test_choosing_a_limit_and_comparing():
+    app = opened("limit", size=500)
+    assert "of tests** on average" in words(app)
+    run(app.switch_page("pages/compare.py"))
+    assert len(app.table[0].value) == 5
+
+
+def test_the_cascade_page_admits_its_small_models():
+    assert "far smaller than the paper's models" in words(opened("cascade"))
+
+
+@pytest.mark.parametrize("lesson", LESSONS)
+def test_a_lesson_waits_for_a_guess_and_opens_on_the_main_page(lesson):
+    app = opened("learn", lesson=lesson)
+    assert not app.success
+    assert not app.info
+    app.radio(f"guess:{lesson}").set_value(LESSONS[lesson].guesses[0])
+    labelled(run(app).button, "Open this on the main page").click()
+    assert run(app).title[0].value == "Who needs the test?"
+    assert "could not be used" not in words(app)
+
+
+def test_an_upload_and_its_choices_last_until_forgotten():
+    app = send(opened("cohort"), patients(300).replace({"Result": {0: 2}}))
+    assert not app.success  # which of 1 and 2 means ill is never guessed
+    labelled(app.multiselect, "Means ill").set_value(["2"])
+    ready = run(app).success[0].value
+    assert f"of whom {(patients(300)['Result'] == 0).sum()} " in ready
+    assert "clinic.csv, 300 patients" in words(run(app.switch_page("pages/watch.py")))
+    assert run(app.switch_page("pages/cohort.py")).success[0].value == ready
+
+    labelled(app.button, "Forget this file").click()
+    assert "No file has been uploaded" in words(run(run(app).switch_page("pages/watch.py")))
+    assert "upload" not in app.session_state
+    assert not app.session_state["remembered"]
+
+
+def test_an_upload_can_start_from_a_score_and_an_earlier_cohort():
+    app = send(opened("cohort"), patients(300))
+    labelled(app.selectbox, "An existing risk score").set_value("Temp °C")
+    send(run(app), patients(200, seed=1).drop(columns="Patient ID"), "before.csv")
+    assert "starts from 200 earlier patients" in words(app)
+    assert "starts from the score “Temp °C”" in words(app)
+    labelled(app.button, "Forget the earlier cohort").click()
+    assert "earlier patients" not in words(run(app))
+
+
+@pytest.mark.parametrize("data", [b"", b"\x00\x01\x02" * 50, b"PK\x03\x04broken", b"Age,Result\n"])
+def test_a_bad_file_gets_a_message(data):
+    app = send(opened("cohort"), data)
+    assert app.error
+    assert run(app.switch_page("pages/watch.py")).warning
