@@ -32,9 +32,18 @@ def test_terms_that_cannot_be_fair_are_refused():
 def test_the_rate_may_never_rise():
     ledger = Ledger(0.05)
     ledger.enter(0.5, 0.1, untested=True)
-    assert ledger.bound == pytest.approx((np.log(20) + 0.1) / 0.5)
+    assert ledger.bound == 6  # (log 20 + 0.1) / 0.5 is 6.19
     with pytest.raises(RuntimeError, match="never rise"):
         ledger.enter(0.6, 0.1, untested=True)
+
+
+@pytest.mark.parametrize(
+    ("allowance", "too_many"), [(0.0, 1), (4.99, 5), (5.0, 6), (0.29 * 100, 30)]
+)
+def test_the_gate_is_set_at_the_first_count_that_is_too_many(allowance, too_many):
+    expected = pytest.approx(0.5 * too_many - np.log(20))
+    assert Ledger(0.05).headroom(0.5, allowance) == expected
+    assert Ledger(0.05).headroom(0.5, np.array([allowance]))[0] == expected
 
 
 @pytest.mark.parametrize("bin_", [95, 110, 150])

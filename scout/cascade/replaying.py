@@ -17,7 +17,7 @@ from scout.replay import replay
 
 DEFAULT_POLICY = "logcbpside"
 SAMPLE_TRACES = {"boolq": "BoolQ", "arc-easy": "ARC-Easy", "openbookqa": "OpenBookQA"}
-SWEPT_COSTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.67, 0.75, 1, 1.25, 1.5, 2, 4, 20)
+SWEPT_COSTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.63, 0.67, 0.75, 1, 1.25, 1.5, 2, 4, 20)
 
 
 def load_trace(name: str) -> Trace:

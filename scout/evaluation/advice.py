@@ -15,7 +15,7 @@ from scout.words import count_of, exact_percent, percent, roughly
 def needed_to_halve(limit: Limit, delta: float) -> float:
     """How many cases (or patients) it takes before spot checks can fall to about half.
 
-    With no fee, a test probability of ½ needs a rate below log 2, and the gate needs
+    With no fee, a test probability of ½ needs a rate below log 2, and the gate needs about
     log(1/δ) ≤ rate·A_t. A fee allows a higher rate, but uses up about as much as that gains.
     """
     return math.log(1 / delta) / (math.log(2) * limit.share)

@@ -29,9 +29,9 @@ CLINICIAN = Lesson(
     f"With only these {PATIENTS} patients to learn from, how many does SCOUT test?",
     ("Fewer than half", "Most, but not all", "All of them"),
     r"SCOUT can leave a test to the coin only while its ledger's balance, which opens at "
-    r"$\log\frac1\delta$, is below $\lambda\alpha t$. A high rate $\lambda$ needs a high chance of "
-    r"a test: about $1-e^{-\lambda}$. At $\alpha=\delta=5\%$, that chance takes about 86 patients "
-    r"to fall to a half.",
+    r"$\log\frac1\delta$, is below $\lambda(\lfloor\alpha t\rfloor+1)$. A high rate $\lambda$ "
+    r"needs a high chance of a test: about $1-e^{-\lambda}$. At $\alpha=\delta=5\%$, that chance "
+    r"takes at least 80 patients to fall to a half.",
     None,
 )
 

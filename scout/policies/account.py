@@ -67,7 +67,8 @@ class Offer:
         entries = np.cumsum(np.where(caught, self._if_wrong[:count], self._if_right[:count]))
         # The bound moves only at an untested patient.
         untested = own & ~tested
-        bounds = np.append(before, np.maximum(ledger.balance + entries[untested], 0) / rate)
+        balances = ledger.balance + entries[untested]
+        bounds = np.append(before, np.maximum(np.ceil(balances / rate) - 1, 0))
         ledger.enter(rate, float(entries[-1]), untested=False)
         ledger.bound = float(bounds[-1])
         self.account.planner.forecast += float(self._plan.expected_entry[self._bins[:count]] @ own)

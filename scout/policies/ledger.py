@@ -12,6 +12,9 @@ import numpy as np
 
 from scout.arrays import Amount, Floats
 
+# An allowance such as 0.29 × 100 comes out a hair under 29.
+_ROUNDING = 1e-10
+
 
 @dataclass(frozen=True, eq=False)
 class Terms:
@@ -43,8 +46,13 @@ class Ledger:
         self.bound = 0.0
 
     def headroom(self, rate: float, allowance: Amount) -> Amount:
-        """The gate: a test may be left to the coin only if its fee is at most this."""
-        return rate * allowance - self.balance
+        """The gate: a test may be left to the coin only if its fee is at most this.
+
+        Mistakes come whole, so it is enough to stay below the first number that is too many.
+        """
+        nudged = allowance + _ROUNDING
+        whole = np.floor(nudged) if isinstance(nudged, np.ndarray) else nudged // 1
+        return rate * (whole + 1) - self.balance
 
     def enter(self, rate: float, amount: float, *, untested: bool) -> None:
         """Enter a patient who was left to the coin."""
@@ -53,4 +61,4 @@ class Ledger:
         self.highest_rate = rate
         self.balance += amount
         if untested:
-            self.bound = max(self.balance, 0.0) / rate
+            self.bound = float(max(math.ceil(self.balance / rate) - 1, 0))

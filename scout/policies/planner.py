@@ -19,13 +19,17 @@ _RATES = [2.2 / _RATE_STEP**step for step in range(130)]
 
 # Standard deviations, roughly, by which the entries to come may exceed their forecast.
 _RESERVE = 0.65
-_GATE_HEADROOM = 1.2
+_GATE_HEADROOM = 1.1
 # The rate can never rise again, so it starts somewhat above the plan and closes in on it.
 _RATE_CAUTION = 0.2
 # A mistake made at a higher rate uses up more of the final allowance, so it is priced higher.
 _EARLY_PRICE = 0.7
 # The forecast is trusted as if it had been borne out by this much ledger already.
 _FORECAST_WEIGHT = 12.0
+# The model will improve, so the first forecasts are too gloomy by about this share.
+_STILL_TO_LEARN = 0.3
+# Early plans rest on few patients, and must not commit the whole run to a very low rate.
+_EARLY_FLOOR = 2.0
 
 
 class BinTerms(NamedTuple):
@@ -66,9 +70,12 @@ class Planner:
         # Entries running above their forecast show a model that is too sure of itself.
         entered = ledger.balance - ledger.opening_balance
         scale = max((entered + _FORECAST_WEIGHT) / (self.forecast + _FORECAST_WEIGHT), 0.1)
+        scale *= 1 - _STILL_TO_LEARN * still_to_come**2
+        # The gate rounds the allowance up to a whole number, which adds a half on average.
+        allowance, final_allowance = allowance + 0.5, allowance * horizon / (seen + 1) + 0.5
         counts = np.bincount(spot_rates.bins_of(margins), minlength=spot_rates.BINS)
         shares = (counts / len(margins)).astype(np.float32)
-        best = self._best(shares, scale * (horizon - seen), allowance * horizon / (seen + 1))
+        best = self._best(shares, scale * (horizon - seen), final_allowance)
         if best is None:
             return None
         planned, price = best
@@ -77,19 +84,24 @@ class Planner:
         needed = max(
             planned * math.exp(_RATE_CAUTION * still_to_come),
             _GATE_HEADROOM * ledger.balance / allowance,
+            _EARLY_FLOOR * still_to_come / math.sqrt(final_allowance),
         )
         if needed > _RATES[0] and math.isinf(ledger.highest_rate):
             return None
         rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
         # A shut gate tests even the clearest patients, so spend more slowly as it closes.
-        caution = still_to_come * math.exp(-max(ledger.headroom(rate, allowance), 0.0))
+        caution = still_to_come * math.exp(-2 * max(self._room(rate, allowance), 0))
         price += round((_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP)
         return _plan_for(rate, min(max(price, 0), len(spot_rates.PRICES) - 1))
+
+    def _room(self, rate: float, allowance: float) -> float:
+        """The gate's headroom, without its steps."""
+        return rate * allowance - self._ledger.balance
 
     def _best(self, shares: Floats, patients: float, allowance: float) -> tuple[float, int] | None:
         """The rate and price that skip the most, with the last patient's gate still open."""
         ledger = self._ledger
-        if ledger.headroom(min(ledger.highest_rate, _RATES[0]), allowance) <= 0:
+        if self._room(min(ledger.highest_rate, _RATES[0]), allowance) <= 0:
             return None
         first = _step_at_least(ledger.highest_rate)
         last = max(_step_at_least(ledger.balance / allowance), first)
@@ -97,7 +109,7 @@ class Planner:
         def skipped(step: int) -> tuple[float, int]:
             skips, entries = (spot_rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)
             entries = np.maximum(patients * entries, 0)
-            fits = entries + _RESERVE * np.sqrt(entries) <= ledger.headroom(_RATES[step], allowance)
+            fits = entries + _RESERVE * np.sqrt(entries) <= self._room(_RATES[step], allowance)
             price = int(fits.argmax())
             return (float(skips[price]) if fits[price] else 0.0), price
 
