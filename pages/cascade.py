@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from scout.cascade.replaying import SAMPLE_TRACES, load_trace, sweep
+from scout.cascade.replaying import SAMPLE_TRACES, at_equal_shares, load_trace, sweep
 from scout.charts.cascade import accuracy_curve
 from scout.dashboard import session
 from scout.dashboard.memory import remembered
@@ -29,21 +29,20 @@ with progress_bar("Replaying over a range of costs") as progress:
         f"sweep:{name}", (), lambda: sweep(trace, list(POLICIES), REPEATS, progress=progress)
     )
 
-means = results[results["policy"] == "logcbpside"].groupby("miss_cost").mean(numeric_only=True)
-half = means.iloc[int((means["escalated"] - 0.5).abs().argmin())]
-own, random, small, large = (
-    percent(half[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")
-)
+curves = at_equal_shares(results)
+means = curves[curves["policy"] == "logcbpside"].groupby("escalated").mean(numeric_only=True)
+small, own, large = (percent(means["accuracy"][share], 1) for share in (0.0, 0.5, 1.0))
 st.markdown(
-    f"**Passing on {percent(half['escalated'])} of the questions, LogCBPSide got {own} right, "
-    f"against {random} for passing on as many at random.** The small model alone gets {small}, and "
-    f"the large one {large}."
+    f"**Passing on half of the questions, LogCBPSide gets {own} right, against "
+    f"{percent(means['random_accuracy'][0.5], 1)} for passing on as many at random.** The small "
+    f"model alone gets {small}, and the large one {large}."
 )
-show_chart(accuracy_curve(results, POLICIES))
+show_chart(accuracy_curve(curves, POLICIES))
 st.caption(
     escaped(
-        f"Each point is one cost, and the bands hold the middle 95% of {REPEATS} shuffles of "
-        f"{len(trace.table):,} questions. The answers were recorded from {trace.about['small']} "
+        f"Each of {REPEATS} shuffles of the {len(trace.table):,} questions was replayed at a range "
+        "of costs, with straight lines drawn between the results. The bands hold the middle 95% of "
+        f"the shuffles. The answers were recorded from {trace.about['small']} "
         f"and {trace.about['large']}. These are far smaller than the paper's models (Pythia 2.8B "
         "and Llama 2 13B), and the policies are this project's practical forms, so this does not "
         "reproduce the paper's figures."

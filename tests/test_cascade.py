@@ -3,11 +3,13 @@ import json
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import scout
 from scout import cascade
 from scout.cascade.language_model import LanguageModel
+from scout.cascade.replaying import at_equal_shares
 from scout.cli.main import main
 from tests.helpers import unavailable
 
@@ -31,7 +33,7 @@ def questions():
         "bus",
         "fern",
     ]
-    kinds = ["an animal", "a plant", "a machine", "alive"]
+    kinds = ["an animal", "a plant", "a machine", "alive", "a mammal", "made of metal"]
     asked = [cascade.Question(f"Is a {t} {k}?", ["no", "yes"]) for k in kinds for t in things]
     asked += [cascade.Question(f"What is a {thing}?", kinds[:3]) for thing in things * 2]
     return [asked[i] for i in np.random.default_rng(0).permutation(len(asked))]
@@ -89,7 +91,7 @@ def test_without_torch_the_message_says_what_to_install(monkeypatch):
 @pytest.mark.parametrize("sample", ["boolq", "arc-easy", "openbookqa"])
 def test_the_default_cost_escalates_about_half(sample, capsys):
     assert main(["cascade", "--sample", sample, "--json"]) == 0
-    assert 0.38 < json.loads(capsys.readouterr().out)["escalated"] < 0.62
+    assert 0.42 < json.loads(capsys.readouterr().out)["escalated"] < 0.58
 
 
 def test_on_boolq_the_cascade_beats_chance():
@@ -104,3 +106,11 @@ def test_a_bad_question_is_named_by_its_line(tmp_path):
     (tmp_path / "q.jsonl").write_text(f"{json.dumps(good)}\n\n{json.dumps(good | {'answer': 2})}")
     with pytest.raises(ValueError, match=r"line 3.*“answer”"):
         cascade.read_questions(tmp_path / "q.jsonl")
+
+
+def test_shuffles_are_compared_at_equal_shares():
+    results = pd.DataFrame({"seed": [0, 1], "escalated": [0.25, 0.75], "accuracy": [0.7, 0.8]})
+    results = results.assign(policy="logcb", small_accuracy=0.5, large_accuracy=1.0)
+    at_half = at_equal_shares(results).query("escalated == 0.5")
+    assert at_half["accuracy"].tolist() == pytest.approx([0.8, 0.7])
+    assert at_half["random_accuracy"].tolist() == [0.75, 0.75]

@@ -1,6 +1,7 @@
-"""What the policy knows about a question: the small model's margin, and its reduced state."""
+"""What the policy knows about a question: the small model's margin, state and choice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,17 @@ from scout.cascade.language_model import Response
 COMPONENTS = 4
 # Features are rounded as a trace stores them, so that a replay decides as the live run did.
 _DECIMALS = 4
+
+
+class ChoiceIndicators:
+    """Which choice the small model made. One that leans to "no" is less often right to say it."""
+
+    def __init__(self, reference: Iterable[int]) -> None:
+        self._choices = sorted(set(reference))[1:]
+
+    def features(self, choice: Any) -> dict[str, Any]:
+        """For one choice, or a column of them."""
+        return {f"chose_{own}": 1.0 * (choice == own) for own in self._choices}
 
 
 class Projection:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from scout.cascade.features import Projection
-from scout.cascade.language_model import LanguageModel
+import pandas as pd
+
+from scout.cascade.features import ChoiceIndicators, Projection
+from scout.cascade.language_model import LanguageModel, Response
 from scout.cascade.questions import Question
 from scout.cascade.replaying import DEFAULT_POLICY, check_policy, names_a_cost
 from scout.policies.live import make_policy
@@ -53,9 +55,10 @@ class Cascade:
         self._small, self._large = LanguageModel(small), LanguageModel(large)
         responses = [self._small.ask(question) for question in reference]
         self._projection = Projection(responses)
+        self._indicators = ChoiceIndicators(response.choice for response in responses)
         self._policy = make_policy(
             policy,
-            reference=self._projection.table(responses),
+            reference=pd.DataFrame(map(self._features, responses)),
             horizon=horizon,
             seed=seed,
             **settings,
@@ -69,9 +72,12 @@ class Cascade:
             if earlier == question:
                 return finished
         response = self._small.ask(question)
-        if self._policy.decide(self._projection.features(response)).test:
+        if self._policy.decide(self._features(response)).test:
             return self._escalate(question, response.choice)
         return Answer(response.choice, escalated=False)
+
+    def _features(self, response: Response) -> dict[str, float]:
+        return self._projection.features(response) | self._indicators.features(response.choice)
 
     def _escalate(self, question: Question, small_choice: int) -> Answer:
         self._unfinished = question, small_choice

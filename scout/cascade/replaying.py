@@ -1,6 +1,6 @@
 """Run the screening policies over a trace. A "test" is a call to the large model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any
@@ -14,10 +14,11 @@ from scout.evaluation.parallel import Progress, run_jobs
 from scout.policies.options import COSTS
 from scout.policies.registry import POLICIES, entry_for
 from scout.replay import replay
+from scout.run import Run
 
 DEFAULT_POLICY = "logcbpside"
 SAMPLE_TRACES = {"boolq": "BoolQ", "arc-easy": "ARC-Easy", "openbookqa": "OpenBookQA"}
-SWEPT_COSTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.63, 0.67, 0.75, 1, 1.25, 1.5, 2, 4, 20)
+SWEPT_COSTS = (0.1, 0.25, 0.4, 0.5, 0.6, 0.67, 0.75, 1, 1.25, 1.5, 2, 3, 5, 20)
 
 
 def load_trace(name: str) -> Trace:
@@ -48,16 +49,12 @@ def replay_trace(
     """Replay a trace, and return its shares. Accuracies are None if no right answer is known.
 
     `random_accuracy` is what escalating the same share at random would be expected to give.
-    With no cost given, it takes the `miss_cost` that escalates nearest to half. Accuracy plays no
-    part in that choice.
+    With no cost given, it searches for the `miss_cost` that escalates half. Accuracy plays no
+    part in that search.
     """
     check_policy(policy)
-    costs: list[dict[str, float]] = (
-        [{}] if names_a_cost(settings) else [{"miss_cost": c} for c in SWEPT_COSTS]
-    )
-    cohort = trace.cohort()
-    runs = (replay(cohort, policy, seed=seed, shuffle=shuffle, **settings | c) for c in costs)
-    run = min(runs, key=lambda run: abs(run.decisions["tested"].mean() - 0.5))
+    play = partial(replay, trace.cohort(), policy, seed=seed, shuffle=shuffle, **settings)
+    run = play() if names_a_cost(settings) else _nearest_half(play)
     table, escalated = trace.table.iloc[run.decisions["row"]], run.decisions["tested"].to_numpy()
     small, large, right = (table[name].to_numpy() for name in ("small", "large", "answer"))
     final, share, known = (
@@ -80,6 +77,15 @@ def replay_trace(
     } | {name: float(s[known].mean()) if known.any() else None for name, s in scores.items()}
 
 
+def _nearest_half(play: Callable[..., Run]) -> Run:
+    low, high, runs = 0.02, 50.0, []
+    for _ in range(12):
+        cost = float(f"{(low * high) ** 0.5:.3g}")
+        runs.append(play(miss_cost=cost))
+        low, high = (cost, high) if runs[-1].decisions["tested"].mean() < 0.5 else (low, cost)
+    return min(runs, key=lambda run: abs(run.decisions["tested"].mean() - 0.5))
+
+
 def sweep(
     trace: Trace,
     policies: Sequence[str],
@@ -92,3 +98,18 @@ def sweep(
     jobs = [partial(replay_trace, trace, p, seed=s, shuffle=True, miss_cost=c) for p, c, s in keys]
     results = pd.DataFrame(run_jobs(jobs, executor, progress))
     return results.assign(policy=[key[0] for key in keys], seed=[key[2] for key in keys])
+
+
+def at_equal_shares(results: pd.DataFrame) -> pd.DataFrame:
+    """Each shuffle's accuracy at 0%, 5%, … escalated, read off the line through its costs.
+
+    One cost escalates very different shares in different shuffles, so it is no basis for a band.
+    """
+    shares = np.arange(21) / 20
+    curves = []
+    for (policy, seed), runs in results.sort_values("escalated").groupby(["policy", "seed"]):
+        small, large = runs[["small_accuracy", "large_accuracy"]].iloc[0]
+        accuracy = np.interp(shares, [0, *runs["escalated"], 1], [small, *runs["accuracy"], large])
+        curve = {"policy": policy, "seed": seed, "escalated": shares, "accuracy": accuracy}
+        curves.append(pd.DataFrame(curve | {"random_accuracy": small + shares * (large - small)}))
+    return pd.concat(curves, ignore_index=True)

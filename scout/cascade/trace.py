@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from scout.cascade.features import ChoiceIndicators
 from scout.cohorts.cohort import Cohort
 
 TRACE_FORMAT_VERSION = 1
@@ -28,7 +29,8 @@ class Trace:
     def cohort(self) -> Cohort:
         """The trace as a policy meets it. The outcome is that the two models disagree."""
         differ = (self.table["small"] != self.table["large"]).astype("int64")
-        return Cohort(self.table.drop(columns=_ANSWERS), differ)
+        chosen = ChoiceIndicators(self.table["small"]).features(self.table["small"])
+        return Cohort(self.table.drop(columns=_ANSWERS).assign(**chosen), differ)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         columns = {name: column.tolist() for name, column in self.table.items()}
