@@ -106,6 +106,11 @@ with progress_bar("Trying other sizes") as progress:
             cohort, run.policy, run.settings, sizes, repeats=5, seed=run.seed, progress=progress
         ),
     )
+# At the cohort's own size, reuse the runs above, so that the page gives one answer.
+own_runs = savings[(savings["policy"] == run.policy) & (savings["limit"] == current.share)]
+if len(cohort) in sizes:
+    own_size = own_runs[["seed", "saved"]].assign(patients=len(cohort), resampled=False)
+    growth = pd.concat([growth[growth["patients"] != len(cohort)], own_size], ignore_index=True)
 show_chart(growth_curve(growth))
 by_size = growth.groupby("patients")["saved"].mean()
 summary = {
@@ -116,6 +121,6 @@ summary = {
 }
 show_table(pd.DataFrame(summary), "savings-by-size", growth)
 st.caption(
-    "Five runs at each size. Past this cohort's own size the patients are resampled, so the same "
+    "Five runs at each other size. Past this cohort's own the patients are resampled, so the same "
     "people recur. That flatters the risk model, and assumes that nothing changes all year."
 )

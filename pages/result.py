@@ -60,7 +60,11 @@ if groups.open:
         )
         if column is not None:
             with st.spinner("Counting…"):
-                show_table(subgroups.subgroup_table(assessment, column), "subgroups")
+                counts, shares = subgroups.in_two_parts(
+                    subgroups.subgroup_table(assessment, column)
+                )
+            show_table(counts, "subgroups")
+            show_table(shares, "subgroup-accuracy")
         st.caption(subgroups.SUBGROUP_CAVEAT)
 
 if patients.open:

@@ -87,7 +87,7 @@ def test_playback_advances_and_obeys_the_keyboard(page, address):
     page.keyboard.press("ArrowRight")
     assert patient_shown(page) == paused + 1
     page.keyboard.press("Home")
-    expect(page.locator(".sentence")).to_contain_text("warm-up", ignore_case=True)
+    expect(page.locator(".sentence")).to_contain_text("warming up")
 
 
 def test_the_counters_match_the_downloaded_decisions(page, address):

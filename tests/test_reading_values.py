@@ -221,3 +221,9 @@ def test_the_model_learns_from_a_gap():
     risk = scout.replay(cohort).decisions["risk"][2000:]
     assert len(cohort) == 3000
     assert risk[unmeasured[2000:]].mean() < 0.2 < 0.6 < risk[~unmeasured[2000:]].mean()
+
+
+def test_full_width_digits_are_numbers():
+    table = patients().astype({"Temp °C": str})
+    table.loc[:2, "Temp °C"] = ["３６．４", "３８", "＜３５"]
+    assert read(table).features["Temp °C"][:3].tolist() == [36.4, 38, 35]

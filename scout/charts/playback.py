@@ -85,7 +85,7 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
     }
     arrays: dict[str, Floats] = {
         "patient": (frames + 1).astype(np.float64),
-        "reason": shown["reason"].cat.codes.to_numpy(np.float64),
+        "reason": np.asarray(shown["reason"].cat.codes, dtype=np.float64),
     }
     for name, column in own.items():
         arrays[name] = np.asarray(shown[column], dtype=np.float64)

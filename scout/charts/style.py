@@ -19,6 +19,12 @@ def look(position: int) -> tuple[str, str, str]:
     return tuple(kinds[position % len(kinds)] for kinds in (_COLOURS, _DASHES, _SYMBOLS))  # type: ignore[return-value]
 
 
+def hatched(colour: str, pattern: str) -> dict[str, Any]:
+    """A solid bar with a pattern over it, which stays readable when the bar is thin."""
+    shading = {"shape": pattern, "fillmode": "overlay", "fgcolor": "white", "solidity": 0.2}
+    return {"color": colour, "pattern": shading}
+
+
 def plain(text: object) -> str:
     """Users' text as plotly must be given it, or it would act on tags and templates."""
     return html.escape(str(text), quote=False).replace("%{", "%&#123;").replace("$", "&#36;")

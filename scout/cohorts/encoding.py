@@ -125,7 +125,7 @@ class Encoding:
         """A hook for encodings that need more than means and spreads."""
 
     def _scale_terms(self, raw: Floats) -> Floats:
-        scaled = raw - self._centre
+        scaled: Floats = raw - self._centre
         scaled /= self._spread
         scaled.clip(-_CLIP, _CLIP, out=scaled)
         return scaled

@@ -66,7 +66,7 @@ def _experiment(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
         for control, column in zip(lesson.controls, st.columns(2, gap="large"), strict=False)
     }
     finding = _finding(lesson.name, seed, values)
-    picture, words = st.columns([2, 1])
+    picture, words = st.columns([5, 3])
     with picture:
         show_chart(finding.chart)
     with words:

@@ -47,9 +47,15 @@ def download(table: pd.DataFrame, name: str, label: str = "Download as CSV") -> 
     )
 
 
+def _cell(value: object) -> str:
+    text = escaped(f"{value:,}" if isinstance(value, int) else value)
+    # An interval is hard to read when it breaks across lines.
+    return re.sub(r"\\\(\S+ to \S+\\\)", lambda found: found[0].replace(" ", "\u00a0"), text)
+
+
 def show_table(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None) -> None:
     """A small table, with a download of it or of the `numbers` behind it."""
-    shown = table.map(lambda cell: escaped(f"{cell:,}" if isinstance(cell, int) else cell))
+    shown = table.map(_cell)
     st.table(shown.rename(columns=escaped), hide_index=True, border="horizontal")
     download(table if numbers is None else numbers, name)
 

@@ -21,7 +21,8 @@ FEWEST_CASES = 20
 SUBGROUP_CAVEAT = (
     "A limit is promised only for the whole group. A subgroup carries more than its share when the "
     "whole of its 95% interval lies above the whole group's rate. With many subgroups, one may do "
-    f"so by chance. Under {FEWEST_CASES} cases are too few to judge."
+    f"so by chance. Under {FEWEST_CASES} cases are too few to judge. A figure does not apply where "
+    "it counts nobody, or is 100% by construction."
 )
 # Smaller categories are pooled, so that no row of a table describes one person.
 _SMALLEST_GROUP = 5
@@ -82,11 +83,17 @@ def subgroup_table(assessment: Assessment, column: str) -> pd.DataFrame:
             | {
                 name: f"{own[name].with_interval()} of {own[name].total:,}"
                 if name in own
-                else "n/a"
+                else "does not apply"
                 for name in shown
             }
         )
     return pd.DataFrame(rows)
+
+
+def in_two_parts(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The counts, and the accuracy. Side by side they are too wide for a page."""
+    counts = table.loc[:, :"False alarms"]
+    return counts, table.drop(columns=counts.columns[1:])
 
 
 def _rate(calls: Calls, kind: Mistake) -> Proportion:

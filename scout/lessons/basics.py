@@ -38,7 +38,7 @@ def _band(seed: int, low: float, high: float) -> Finding:
             x=(bins[:-1] + 0.005).tolist(),
             y=counts,
             name=name,
-            marker={"color": colour, "pattern": {"shape": pattern}},
+            marker=style.hatched(colour, pattern),
         )
     for edge in edges:
         chart.add_vline(
@@ -217,7 +217,7 @@ PRICE = Lesson(
 )
 CONSTANTS = Lesson(
     "constants",
-    "Why the published rule tests everyone",
+    "The rule as published",
     "The SCOUT paper proves that its algorithm is safe. Here it runs exactly as published, on "
     "20,000 patients who meet its assumptions, with a limit of 10%.",
     "How many of them does it test?",

@@ -83,7 +83,7 @@ def scores_chart(scores: pd.DataFrame) -> go.Figure:
     chart = style.figure("Patients", "", height=320)
     looks = ((style.BLUE, ""), (style.VERMILION, "x"), (style.ORANGE, "+"))
     for name, (colour, pattern) in zip(scores.columns[1:], looks, strict=True):
-        marker = {"color": colour, "pattern": {"shape": pattern}}
+        marker = style.hatched(colour, pattern)
         chart.add_bar(
             y=scores["Who"].tolist(),
             x=scores[name].tolist(),

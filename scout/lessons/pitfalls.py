@@ -90,28 +90,27 @@ def _drift(seed: int, alpha: float) -> Finding:
 def _rare(seed: int, prevalence: float) -> Finding:
     cohort = simulate("rare-disease", seed=seed, prevalence=prevalence)
     runs = {
-        "Send everyone home": replay(cohort, "test-none"),
-        "SCOUT: at most 5% wrong calls": replay(cohort, alpha=0.05, seed=seed),
-        "SCOUT: at most 10% of cases missed": replay(cohort, max_missed=0.1, seed=seed),
+        "Send everyone<br>home": replay(cohort, "test-none"),
+        "SCOUT: at most<br>5% wrong calls": replay(cohort, alpha=0.05, seed=seed),
+        "SCOUT: at most<br>10% of cases missed": replay(cohort, max_missed=0.1, seed=seed),
     }
     calls = [Calls.of(run.decisions) for run in runs.values()]
     right = [float((c.called_ill == c.ill).mean()) for c in calls]
     found = [float(c.called_ill[c.ill].mean()) for c in calls]
     tested = [float(c.tested.mean()) for c in calls]
-    chart = style.figure("", "", y_format=".0%")
+    chart = style.figure("", "", x_format=".0%", height=380)
     bars = (
         ("Calls that were right", right, style.GREY, ""),
         ("Cases found", found, style.BLUE, "/"),
         ("Patients tested", tested, style.ORANGE, "."),
     )
     for name, shares, colour, pattern in bars:
-        marker = {"color": colour, "pattern": {"shape": pattern}}
+        marker = style.hatched(colour, pattern)
         text = [percent(share, 1) for share in shares]
-        chart.add_bar(
-            x=list(runs), y=shares, name=name, marker=marker, text=text, textposition="outside"
-        )
+        chart.add_bar(y=list(runs), x=shares, name=name, marker=marker, text=text, orientation="h")
+    chart.update_traces(textposition="outside").update_yaxes(autorange="reversed")
     return Finding(
-        chart.update_yaxes(range=[0, 1.12]),
+        chart.update_xaxes(range=[0, 1.18]),
         f"Sending everyone home is right {percent(right[0], 1)} of the time, and finds no case at "
         f"all. Held to 5% wrong calls, SCOUT finds {percent(found[1])} of the cases. Held to "
         f"missing at most 1 case in 10, it finds {percent(found[2])}, and tests "
@@ -131,8 +130,9 @@ GREEDY = Lesson(
     "Does every clinic learn the right rule in the end?",
     ("Yes: mistakes correct themselves", "No: some stop referring for good"),
     r"If a missed case is as bad as $N$ needless tests, a test pays above the flip point "
-    r"$1/(N+1)$. Greedy tests when $\mu(z)$ is above it. LogCBPSide tests when $\mu(z+\sqrt v)$ "
-    r"is, where $\sqrt v$ is the standard error of the log-odds $z$.",
+    r"$1/(N+1)$. Greedy tests when $\mu(z)$ is above it. LogCBPSide tests when $\mu(z+w\sqrt v)$ "
+    r"is, where $\sqrt v$ is the standard error of the log-odds $z$. Here $w$ is 0.7, and grows "
+    r"while nobody is being tested.",
     _greedy,
     (
         Control(

@@ -52,7 +52,8 @@ class Ledger:
         """
         nudged = allowance + _ROUNDING
         whole = np.floor(nudged) if isinstance(nudged, np.ndarray) else nudged // 1
-        return rate * (whole + 1) - self.balance
+        spare: Amount = rate * (whole + 1) - self.balance
+        return spare
 
     def enter(self, rate: float, amount: float, *, untested: bool) -> None:
         """Enter a patient who was left to the coin."""

@@ -59,7 +59,10 @@ def build_report(
         savings=_savings(assessment, repeats, progress),
         repeats=repeats,
         risks=_risk_charts(run.decisions),
-        subgroups={name: subgroups.subgroup_table(assessment, name) for name in columns},
+        subgroups={
+            name: subgroups.in_two_parts(subgroups.subgroup_table(assessment, name))
+            for name in columns
+        },
         subgroup_caveat=subgroups.SUBGROUP_CAVEAT,
         coefficients=_coefficients(assessment),
         version=__version__,

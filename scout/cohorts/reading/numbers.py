@@ -14,6 +14,8 @@ _PARTS = (
     r"^(?P<limit>[<>]=?|[≤≥])?\s*[$£€]?(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
     r"(?P<plus>\+)?\s*(?P<unit>%|[$£€]|[°µμA-Za-z][°µμ/²³A-Za-z]{0,11}(?:/?m2)?)?$"
 )
+# East Asian keyboards type these twins of the ASCII characters.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 
 
@@ -45,7 +47,7 @@ class Spellings:
 
     @classmethod
     def of(cls, texts: Cells, counts: Integers) -> "Spellings":
-        tidy = texts.str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
+        tidy = texts.str.translate(_FULL_WIDTH).str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
         tidy = tidy.str.replace("[\u2212\u2013]", "-", regex=True).str.replace("\u2019", "'")
         parts = tidy.str.lstrip("'").str.extract(_PARTS).fillna("")
         units = parts["unit"].str.casefold()

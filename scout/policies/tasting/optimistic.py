@@ -9,6 +9,10 @@ from scout.policies.costs import Costs
 from scout.policies.modelled import ModelledPolicy
 from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
 
+# In standard errors. It grows by as much again for every so many patients with no test at all.
+_OPTIMISM = 0.7
+_PATIENCE = 100
+
 
 class _CostPolicy(ModelledPolicy):
     def __init__(self, setup: Setup, **costs: float) -> None:
@@ -17,13 +21,24 @@ class _CostPolicy(ModelledPolicy):
 
 
 class LogCBPSide(_CostPolicy):
-    """Test when the log-odds plus one standard error pass the flip point. It has no theorem."""
+    """Test when the log-odds plus a margin of doubt pass the flip point. It has no theorem."""
+
+    _last_news = 0
+    _optimism = _OPTIMISM
+
+    def _absorb(self) -> tuple[Floats, Floats]:
+        design, results = super()._absorb()
+        if len(results):
+            self._last_news = self.seen
+        # With a fixed margin, a gloomy start could end the testing for good.
+        self._optimism = _OPTIMISM * (1 + (self.seen - self._last_news) / _PATIENCE)
+        return design, results
 
     def _decide(self, design: Floats, tosses: Floats) -> Batch:
         scores = self._model.fit.scores(design)
         if not self._is_warm:
             return Batch.test_everyone(scores.score, Reason.WARM_UP)
-        least = logit(self._flip) - np.sqrt(scores.variance)
+        least = logit(self._flip) - self._optimism * np.sqrt(scores.variance)
         zone = np.minimum(expit(least / scores.shrinkage), self._flip), self._flip
         probability = (scores.log_odds > least).astype(np.float64)
         return refer_or_send_home(expit(scores.score), self._flip, probability, tosses, zone)
