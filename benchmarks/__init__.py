@@ -1,0 +1,1 @@
+"""The measurements behind docs/evidence.md. Run them with `make bench`."""

@@ -1,0 +1,89 @@
+"""The dashboard in headless Chromium, from a cold start. It also takes the README's picture."""
+
+import time
+from collections.abc import Iterator
+from statistics import median
+
+from playwright.sync_api import Browser, Page
+
+from benchmarks.cohorts import Named
+from benchmarks.evidence import FIGURES, machine, table
+from tests.browser import chromium, dashboard, wait_until_idle
+
+_COUNT_FRAMES = """(position) => new Promise((resolve) => {
+    const started = performance.now();
+    let frames = 0, shown = null;
+    const count = (now) => {
+        const text = position.textContent;
+        frames += text !== shown;
+        shown = text;
+        if (now - started < 5000) requestAnimationFrame(count);
+        else resolve((1000 * frames) / (now - started));
+    };
+    requestAnimationFrame(count);
+})"""
+_COUNTERS = """(list, before) => new Promise((resolve) => {
+    const look = () => list.textContent !== before ? resolve() : requestAnimationFrame(look);
+    look();
+})"""
+
+
+def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
+    with chromium() as browser:
+        rows = {"launch to first chart": f"{median(_launch(browser) for _ in range(3)):.1f} s"}
+        with dashboard() as address:
+            page = _open(browser, address)
+            wait_until_idle(page)
+            page.set_viewport_size({"width": 1280, "height": 1150})
+            wait_until_idle(page)
+            page.screenshot(path=FIGURES / "dashboard.png")
+            page.set_viewport_size({"width": 1280, "height": 800})
+            changes = [_change(page, alpha) for alpha in (3, 4, 6, 7, 8)]
+            rows["a changed limit shows, at 5,000 patients"] = f"{median(changes):.2f} s"
+            page.close()
+            for size in (100_000, 1_000_000):
+                rows[f"playback of {size:,} patients"] = _playback(browser, address, size)
+        where = (
+            f"{machine('streamlit')} Chromium {browser.version} shares those cores, with no GPU."
+        )
+    yield "browser", f"{table({'task': k, 'result': v} for k, v in rows.items())}\n\n{where}"
+
+
+def _open(browser: Browser, address: str, received: list[int] | None = None) -> Page:
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    if received is not None:
+        page.on("websocket", lambda s: s.on("framereceived", lambda d: received.append(len(d))))
+    page.goto(address, wait_until="commit")
+    page.locator(".counters dd").first.wait_for(state="attached", timeout=120_000)
+    return page
+
+
+def _launch(browser: Browser) -> float:
+    started = time.perf_counter()
+    with dashboard() as address, _open(browser, address):
+        return time.perf_counter() - started
+
+
+def _change(page: Page, alpha: int) -> float:
+    wait_until_idle(page)
+    field = page.get_by_label("Limit on wrong calls (α), %", exact=True)
+    counters = page.locator(".counters")
+    before = counters.text_content()
+    field.fill(str(alpha))
+    started = time.perf_counter()
+    field.press("Enter")
+    counters.evaluate(_COUNTERS, before)
+    return time.perf_counter() - started
+
+
+def _playback(browser: Browser, address: str, size: int) -> str:
+    received: list[int] = []
+    with _open(browser, f"{address}/?size={size}", received) as page:
+        wait_until_idle(page)
+        # Late frames hold the most points, so start three quarters of the way in.
+        page.locator(".scrubber").evaluate(
+            "bar => { bar.value = 0.75 * bar.max; bar.dispatchEvent(new Event('input')); }"
+        )
+        page.locator(".play").click()
+        frames = page.locator(".position").evaluate(_COUNT_FRAMES)
+    return f"{frames:.0f} frames a second, {sum(received) / 1e6:.1f} MB sent"

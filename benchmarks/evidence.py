@@ -1,0 +1,40 @@
+"""Write results into the marked blocks of the docs."""
+
+import os
+import platform
+import re
+from collections.abc import Iterable, Mapping
+from importlib.metadata import version
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+FIGURES = ROOT / "docs" / "figures"
+_PAGES = (ROOT / "docs" / "evidence.md", ROOT / "README.md")
+
+
+def publish(name: str, text: str) -> None:
+    block = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
+    pages = {page: page.read_text(encoding="utf-8") for page in _PAGES}
+    if not any(map(block.search, pages.values())):
+        raise LookupError(f"No page has a block <!-- {name} -->. Add one to docs/evidence.md.")
+    for page, before in pages.items():
+        after = block.sub(lambda found: f"{found[1]}{text}\n{found[2]}", before)
+        page.write_text(after, encoding="utf-8")
+
+
+def table(rows: Iterable[Mapping[str, object]]) -> str:
+    rows = list(rows)
+    names = list(rows[0])
+    lines = [names, ["---"] * len(names), *([row.get(n, "") for n in names] for row in rows)]
+    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
+
+
+def machine(*packages: str) -> str:
+    details = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    named = re.search(r"model name\s*: (.*)", details)
+    processor = named[1] if named else platform.machine()
+    versions = ", ".join(f"{package} {version(package)}" for package in packages)
+    return (
+        f"Measured on {os.cpu_count()} cores of {processor}, {platform.system()}, "
+        f"Python {platform.python_version()}, {versions}."
+    )

@@ -1,0 +1,35 @@
+"""Repeat runs in parallel, and reduce each to a few numbers."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+import scout
+from scout.evaluation.assessment import yardsticks
+from scout.evaluation.parallel import run_jobs
+from scout.evaluation.summary import Calls, LimitCheck
+
+
+def over_seeds(job: Callable[[int], dict[str, Any]], seeds: Iterable[int]) -> pd.DataFrame:
+    return pd.DataFrame(run_jobs([partial(job, seed) for seed in seeds], None, None))
+
+
+def judged(calls: Calls, **settings: Any) -> dict[str, float]:
+    limits, costs = yardsticks(settings)
+    checks = [LimitCheck.of(calls, limit) for limit in limits]
+    return {
+        "tested": calls.tested.mean(),
+        "rate": checks[0].rates[-1],
+        "broke": any(check.above_at_some_point for check in checks),
+        "cost": 100 * calls.costs(costs).mean(),
+    }
+
+
+def replayed(
+    cohort: scout.Cohort, policy: str, seed: int, shuffle: bool = True, **settings: Any
+) -> dict[str, float]:
+    run = scout.replay(cohort, policy, seed=seed, shuffle=shuffle, **settings)
+    reasons = run.decisions["reason"].value_counts(normalize=True)
+    return judged(Calls.of(run.decisions), **settings) | reasons.to_dict()

@@ -1,0 +1,121 @@
+"""Speed and memory, each against a yardstick timed in the same run."""
+
+import io
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import scout
+from benchmarks.cohorts import Named, logistic
+from benchmarks.evidence import machine, table
+
+
+def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
+    rows = [*_replaying(), *_one_at_a_time(), *_reading()]
+    seconds = _timed(partial(scout.compare, scout.simulate("covid", size=5000), repeats=20))
+    yield (
+        "speed",
+        f"{table(rows)}\n\nThe million-patient replay peaks at {_peak_in_a_new_process():,.0f} MB, "
+        "counting Python and the cohort itself. Comparing 5 policies over 20 shuffles of 5,000 "
+        f"patients takes {seconds:.1f} s.\n\n{machine('numpy', 'pandas', 'statsmodels', 'river')}",
+    )
+
+
+def _timed(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _medians(*works: Callable[[], object]) -> list[float]:
+    """Taking turns spreads any change in the machine's load over all of them."""
+    return np.median([[_timed(work) for work in works] for _ in range(5)], axis=0).tolist()
+
+
+def _row(task: str, own: float, yardstick: str, other: float, unit: str = "s") -> dict[str, str]:
+    return {
+        "task": task,
+        "takes": f"{own:.2f} {unit}",
+        "against": yardstick,
+        "which takes": f"{other:.2f} {unit}",
+        "ratio": f"{own / other:.2f}",
+    }
+
+
+def _replaying() -> Iterator[dict[str, str]]:
+    from statsmodels.api import Logit, add_constant  # kept out of the process that is weighed
+
+    large, small = logistic(1_000_000, 0, features=10), logistic(100_000, 0, features=10)
+    design, outcome = add_constant(large.features.to_numpy()), large.outcome.to_numpy()
+    million, tenth, fit = _medians(
+        partial(scout.replay, large),
+        partial(scout.replay, small),
+        lambda: Logit(outcome, design).fit(disp=False),
+    )
+    task = "replay 1,000,000 patients, 10 features"
+    yield _row(task, million, "one statsmodels `Logit` fit", fit)
+    yield _row(task, million, "replay 100,000", tenth)
+
+
+def _one_at_a_time() -> Iterator[dict[str, str]]:
+    from river import active, linear_model, preprocessing
+
+    cohort = logistic(100_000, 0, features=10)
+    patients = list(zip(cohort.features.to_dict("records"), cohort.outcome.tolist(), strict=True))
+
+    def ours() -> None:
+        policy = scout.make_policy(reference=cohort.features, horizon=len(cohort))
+        for patient, ill in patients:
+            if policy.decide(patient).test:
+                policy.learn(ill)
+
+    def rivers(scaled: bool) -> None:
+        model = linear_model.LogisticRegression()
+        model = preprocessing.StandardScaler() | model if scaled else model
+        sampler = active.EntropySampler(model, seed=0)
+        for patient, ill in patients:
+            if sampler.predict_one(patient)[1]:
+                sampler.learn_one(patient, ill)
+
+    times = _medians(ours, partial(rivers, False), partial(rivers, True))
+    own, bare, scaled = (1e6 * seconds / len(cohort) for seconds in times)
+    task = "one patient at a time, 10 features"
+    yield _row(task, own, "River's `EntropySampler` on its logistic regression", bare, "µs")
+    yield _row(task, own, "the same with `StandardScaler`, as clinical units need", scaled, "µs")
+
+
+def _reading() -> Iterator[dict[str, str]]:
+    cohort, rng = logistic(1_000_000, 0, features=9), np.random.default_rng(0)
+    whole = cohort.features.round(2).assign(
+        age=rng.integers(18, 90, len(cohort)),
+        sex=rng.choice(["Female", "Male"], len(cohort)),
+        result=cohort.outcome,
+    )
+    data, part = (rows.to_csv(index=False).encode() for rows in (whole, whole[:100_000]))
+    own, tenth, plain = _medians(
+        lambda: scout.read_cohort(io.BytesIO(data), "result"),
+        lambda: scout.read_cohort(io.BytesIO(part), "result"),
+        lambda: pd.read_csv(io.BytesIO(data)),
+    )
+    yield _row("read 1,000,000 rows, 12 columns", own, "`pandas.read_csv`", plain)
+    yield _row("read 1,000,000 rows, 12 columns", own, "read 100,000", tenth)
+
+
+def _peak_megabytes() -> float:
+    scout.replay(logistic(1_000_000, 0, features=10))
+    if sys.platform == "linux":  # there, getrusage would report the parent's peak too
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def _peak_in_a_new_process() -> float:
+    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+        return process.submit(_peak_megabytes).result()
