@@ -152,3 +152,10 @@ def test_misuse_of_a_live_policy_is_explained_and_loses_nothing():
         policy.learn(2)
     policy.learn(True)
     assert policy.decide({"Age": 40, "Sex": "F"}).reason == "warm-up"
+
+
+def test_scout_spends_its_allowance_when_every_patient_is_doubtful():
+    cohort = scout.simulate("unit-ball", size=50_000)
+    decisions = scout.replay(cohort, alpha=0.1).decisions
+    assert (decisions["prediction"] != decisions["truth"]).mean() > 0.085
+    assert decisions["tested"][5000:25_000].mean() < 0.8

@@ -28,8 +28,6 @@ _EARLY_PRICE = 0.7
 _FORECAST_WEIGHT = 12.0
 # The model will improve, so the first forecasts are too gloomy by about this share.
 _STILL_TO_LEARN = 0.3
-# Early plans rest on few patients, and must not commit the whole run to a very low rate.
-_EARLY_FLOOR = 2.0
 
 
 class BinTerms(NamedTuple):
@@ -84,21 +82,22 @@ class Planner:
         needed = max(
             planned * math.exp(_RATE_CAUTION * still_to_come),
             _GATE_HEADROOM * ledger.balance / allowance,
-            _EARLY_FLOOR * still_to_come / math.sqrt(final_allowance),
         )
         if needed > _RATES[0] and math.isinf(ledger.highest_rate):
             return None
         rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
         # A shut gate tests even the clearest patients, so spend more slowly as it closes.
         caution = still_to_come * math.exp(-2 * max(self._room(rate, allowance), 0))
-        price += round((_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP)
-        return _plan_for(rate, min(max(price, 0), len(spot_rates.PRICES) - 1))
+        price += (_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP
+        return _plan_for(rate, min(max(round(price), 0), len(spot_rates.PRICES) - 1))
 
     def _room(self, rate: float, allowance: float) -> float:
         """The gate's headroom, without its steps."""
         return rate * allowance - self._ledger.balance
 
-    def _best(self, shares: Floats, patients: float, allowance: float) -> tuple[float, int] | None:
+    def _best(
+        self, shares: Floats, patients: float, allowance: float
+    ) -> tuple[float, float] | None:
         """The rate and price that skip the most, with the last patient's gate still open."""
         ledger = self._ledger
         if self._room(min(ledger.highest_rate, _RATES[0]), allowance) <= 0:
@@ -106,16 +105,21 @@ class Planner:
         first = _step_at_least(ledger.highest_rate)
         last = max(_step_at_least(ledger.balance / allowance), first)
 
-        def skipped(step: int) -> tuple[float, int]:
+        def skipped(step: int) -> tuple[float, float]:
             skips, entries = (spot_rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)
             entries = np.maximum(patients * entries, 0)
-            fits = entries + _RESERVE * np.sqrt(entries) <= self._room(_RATES[step], allowance)
-            price = int(fits.argmax())
-            return (float(skips[price]) if fits[price] else 0.0), price
+            excess = entries + _RESERVE * np.sqrt(entries) - self._room(_RATES[step], allowance)
+            price = int((excess <= 0).argmax())
+            if price == 0:
+                return (float(skips[0]) if excess[0] <= 0 else 0.0), 0.0
+            # Where many patients are alike, one step in price skips a great many more. Judging a
+            # rate by whole steps would favour whichever rate happens to fit one of them.
+            back = float(excess[price] / (excess[price] - excess[price - 1]))
+            return float(skips[price] + back * (skips[price - 1] - skips[price])), price - back
 
         # The best rate moves slowly, so search around the last one.
         centre = self._last_step or _step_at_least(math.sqrt(ledger.opening_balance / allowance))
-        found: dict[int, tuple[float, int]] = {}
+        found: dict[int, tuple[float, float]] = {}
         while True:
             centre = min(max(centre, first), last)
             nearby = range(max(centre - 3, first), min(centre + 3, last) + 1)

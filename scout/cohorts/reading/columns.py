@@ -101,10 +101,14 @@ class Columns:
 
     def as_numbers(self, name: str) -> Reading:
         notes: list[str] = []
-        cells = self.cells(name, notes)
+        cells = self.table.cells[name]
         if pd.api.types.is_datetime64_any_dtype(cells):
             raise CohortError(f"{quoted(name)} holds dates, not numbers.", "numeric")
         values = plain_numbers(cells) if is_text(cells) else cells.to_numpy(dtype=np.float64)
+        # Looking for markers is slow, and a column of nothing but numbers has none.
+        if is_text(cells) and (values is None or np.isnan(values).any() or self._declared[name]):
+            cells = self.cells(name, notes)
+            values = plain_numbers(cells)
         if values is None or (is_text(cells) and self._points_may_group):
             values = self._spelt_numbers(name, cells, notes)
         return Reading(pd.Series(without_codes(name, values, self._declared[name], notes)), notes)

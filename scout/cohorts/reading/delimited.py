@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.reading.grid import HEAD_ROWS, find_header, header_notes, table_from_rows
-from scout.cohorts.reading.limits import check_shape
+from scout.cohorts.reading.limits import MOST_ROWS, check_shape
 from scout.cohorts.reading.table import Table, make_table
 from scout.words import quoted
 
@@ -116,16 +116,18 @@ def _read_regular(text: str, separator: str, notes: list[str]) -> Table | None:
     if first_data >= len(head):
         return None
     names, first_line = head[header], numbered[first_data][0]
-    body = text.split("\n", first_line - 1)[-1].encode()
-    count = body.count(b"\n") + 1
-    if b'"' not in body and b"\n\n" not in body:
+    data, start = text.encode(), 0
+    for _ in range(first_line - 1):
+        start = data.index(b"\n", start) + 1
+    count = int(np.count_nonzero(np.frombuffer(data, np.uint8, offset=start) == ord("\n"))) + 1
+    if count > MOST_ROWS and data.find(b'"', start) < 0 and data.find(b"\n\n", start) < 0:
         check_shape(count - 10, len(names))
-    if body.rpartition(b"\n")[2].count(b'"') % 2:
+    if data.count(b'"', max(data.rfind(b"\n"), start)) % 2:
         return None
     keys = [str(position) for position in range(len(names))]
     try:
         parsed = pyarrow.csv.read_csv(
-            pa.py_buffer(body),
+            pa.py_buffer(data).slice(start),
             pyarrow.csv.ReadOptions(column_names=keys),
             pyarrow.csv.ParseOptions(
                 delimiter=separator, ignore_empty_lines=False, newlines_in_values=True

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import CohortError
@@ -129,9 +130,19 @@ def make_table(
 
 
 def _trimmed(column: Cells) -> Cells:
-    trimmed = column.str.strip()
+    trimmed = column.str.strip() if _may_hold_spaces(column) else column
     blank = trimmed == ""
     return trimmed.mask(blank) if blank.any() else trimmed
+
+
+def _may_hold_spaces(column: Cells) -> bool:
+    """Judged from the raw bytes, which is far quicker than trimming every cell."""
+    cells = pa.array(column)
+    for chunk in getattr(cells, "chunks", [cells]):
+        # As signed bytes, white space and everything beyond ASCII lie below 33.
+        if np.frombuffer(chunk.buffers()[-1] or b"", np.int8).min(initial=33) < 33:
+            return True
+    return False
 
 
 def _repeated_headers(names: list[str], columns: list[Cells], candidates: Flags) -> Flags:

@@ -13,12 +13,13 @@ from scout.words import count_of, on_lines, quoted
 # A pattern counts only if chance would produce it less than once in a million columns.
 _LOG_CHANCE = math.log(1e-6)
 _NEARLY_ALL = 0.98
+_GLANCE = 2000
 
 
 def giveaway(values: Cells, ill: Flags) -> str | None:
     """How this column gives the outcome away, if it does. A strong predictor is not enough."""
     recorded = values.notna().to_numpy()
-    for group, who in ((ill, "ill"), (~ill, "well")):
+    for group, who in () if recorded.all() else ((ill, "ill"), (~ill, "well")):
         inside, outside = recorded[group].mean(), recorded[~group].mean()
         if inside >= 0.25 and outside <= inside / 50 and _beyond_chance(recorded, group):
             return f"it is filled in {'almost ' if outside else ''}only for the {who}"
@@ -66,7 +67,11 @@ def _separates(values: Cells, ill: Flags, share: float) -> bool:
         says_ill = among_ill > among_well
         errors = max(among_ill[~says_ill].sum(), among_well[says_ill].sum())
         return levels <= len(codes) / 5 and bool(errors <= 1 - share)
-    numbers = values.to_numpy()
+    numbers, first = values.to_numpy(), ill[:_GLANCE]
+    # Groups that overlap among the first patients overlap among them all.
+    is_quick = share == 1 and len(ill) > _GLANCE and first.any() and not first.all()
+    if is_quick and not _separates(values.iloc[:_GLANCE], first, share):
+        return False
     (ill_low, ill_high), (well_low, well_high) = (
         (part.min(), part.max()) if share == 1 else np.quantile(part, [1 - share, share])
         for part in (numbers[ill], numbers[~ill])
