@@ -19,7 +19,8 @@ from scout.replay import arrival_order
 
 Peer = Callable[[Floats, Flags, float, int], Calls]
 
-_PILOT_SEEDS = range(1000, 1004)
+_PILOT_SEEDS = range(2000, 2004)
+_OPTIMISERS = (optim.SGD(0.01), optim.AdaGrad(0.1), optim.AdaGrad(0.3))
 # A NaN prediction is MAPIE's abstention, which here is a test, and is never wrong.
 _WRONG_CALL = BinaryRisk(
     lambda truth, call: (call == call) & (call != truth),
@@ -42,7 +43,7 @@ def mapie(
     def call(risks: Floats, low: float, high: float) -> Floats:
         return np.select([risks[:, 0] < low, risks[:, 0] > high], [0.0, 1.0], np.nan)
 
-    edges = np.geomspace(0.002, 0.5, 200 if symmetric else 25)
+    edges = np.geomspace(0.002, 0.5, 100 if symmetric else 25)
     pairs = zip(edges, 1 - edges, strict=True) if symmetric else product(edges, 1 - edges)
     controller = BinaryClassificationController(
         call,
@@ -51,11 +52,11 @@ def mapie(
         confidence_level=0.95,
         best_predict_param_choice="abstention_rate",
         list_predict_params=np.array(list(pairs)),
-        fwer_method="fixed_sequence" if symmetric else "split_fixed_sequence",
+        fwer_method="split_fixed_sequence",
     )
     with warnings.catch_warnings(action="ignore"):  # it warns whenever no pair can be certified
-        if not symmetric:
-            controller.learn_fixed_sequence_order(risk[fitting], ill[fitting], binary=True)
+        levels = np.logspace(-12, 0, 200)
+        controller.learn_fixed_sequence_order(risk[fitting], ill[fitting], levels, binary=True)
         controller.calibrate(risk[calibrating], ill[calibrating])
     if controller.best_predict_param is None:
         return everyone_tested
@@ -64,8 +65,10 @@ def mapie(
     return Calls(tested, np.where(tested, ill, calls == 1), ill)
 
 
-def river(x: Floats, ill: Flags, alpha: float, seed: int, *, discount: float) -> Calls:
-    model = linear_model.LogisticRegression(optim.AdaGrad(0.3), intercept_lr=0.03)
+def river(
+    x: Floats, ill: Flags, alpha: float, seed: int, *, optimiser: int, discount: float
+) -> Calls:
+    model = linear_model.LogisticRegression(_OPTIMISERS[optimiser].clone(), intercept_lr=0.1)
     sampler = active.EntropySampler(model, discount_factor=discount, seed=seed)
     tested, called_ill = np.zeros(len(ill), dtype=bool), ill.copy()
     for t, row in enumerate(x.tolist()):
@@ -87,18 +90,26 @@ def played(named: Named, peer: Peer, seed: int, shuffle: bool = True) -> dict[st
 
 
 def best_mapie(named: Named) -> Peer:
-    peers = [partial(mapie, share=s, symmetric=y) for s in (0.1, 0.2, 0.35) for y in (True, False)]
-    return min(peers, key=lambda peer: _pilot(named, peer)["tested"])
+    settings = product((0.1, 0.2, 0.35, 0.5), (True, False))
+    return _fewest_tests(named, [partial(mapie, share=s, symmetric=y) for s, y in settings])
 
 
 def best_river(named: Named) -> Peer:
+    return _fewest_tests(named, [_river_at_the_limit(named, o) for o in range(len(_OPTIMISERS))])
+
+
+def _fewest_tests(named: Named, peers: list[Peer]) -> Peer:
+    return min(peers, key=lambda peer: _pilot(named, peer)["tested"])
+
+
+def _river_at_the_limit(named: Named, optimiser: int) -> Peer:
     """It takes no limit, so find the discount at which its mean error rate just meets it."""
-    low, high = 0.02, 20.0
+    peer, low, high = partial(river, optimiser=optimiser), 0.05, 10.0
     for _ in range(6):
         middle = (low * high) ** 0.5
-        meets = _pilot(named, partial(river, discount=middle))["rate"] <= named.alpha
+        meets = _pilot(named, partial(peer, discount=middle))["rate"] <= named.alpha
         low, high = (middle, high) if meets else (low, middle)
-    return partial(river, discount=low)
+    return partial(peer, discount=low)
 
 
 def _pilot(named: Named, peer: Peer) -> dict[str, float]:

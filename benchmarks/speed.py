@@ -37,7 +37,7 @@ def _timed(work: Callable[[], object]) -> float:
 
 def _medians(*works: Callable[[], object]) -> list[float]:
     """Taking turns spreads any change in the machine's load over all of them."""
-    return np.median([[_timed(work) for work in works] for _ in range(5)], axis=0).tolist()
+    return np.median([[_timed(work) for work in works] for _ in range(9)], axis=0).tolist()
 
 
 def _row(task: str, own: float, yardstick: str, other: float, unit: str = "s") -> dict[str, str]:

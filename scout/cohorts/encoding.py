@@ -13,6 +13,7 @@ from scout.cohorts.terms import ChanceTerms, NumberTerms, Term, certainty_of, te
 
 MOST_TERMS = 200
 _CLIP = 5.0
+_CHUNK = 4096
 
 
 class Encoding:
@@ -38,9 +39,9 @@ class Encoding:
                 self._features[risk_score] = chance
         self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
         check_term_count({f.name: len(f.terms) for f in self._features.values()})
-        raw = self._raw(reference)
-        self._centre = raw.mean(axis=0)
-        spread = raw.std(axis=0)
+        columns = self._columns(reference)
+        self._centre = np.array([column.mean() for column in columns])
+        spread = np.array([column.std() for column in columns])
         # Rounding leaves a constant column with a tiny spread, which must not be blown up.
         self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
         self._standardiser = np.diag(np.append(1.0, 1 / self._spread))
@@ -50,14 +51,19 @@ class Encoding:
         )
         is_plain &= self.has_intercept and len(self.terms) > 1
         self._plain_keys = itemgetter(*self._features) if is_plain else None
-        self._adapt(raw)
+        self._adapt(columns)
 
     @property
     def width(self) -> int:
         return len(self.terms) + self.has_intercept
 
     def table(self, features: pd.DataFrame) -> Floats:
-        return np.ascontiguousarray(self._scale(self._raw(features)))
+        columns, design = self._columns(features), np.empty((len(features), self.width))
+        # A few rows at a time stay in the processor's cache.
+        for start in range(0, len(design), _CHUNK):
+            rows = slice(start, start + _CHUNK)
+            design[rows] = self._scale(_stacked([c[rows] for c in columns], len(design[rows])))
+        return design
 
     def patient(self, patient: Mapping[Any, Any]) -> Floats:
         if self._plain_keys:
@@ -116,12 +122,10 @@ class Encoding:
         slopes = np.array(list(truth.slopes.values()))
         return self._rescale(truth.intercept, slopes)
 
-    def _raw(self, features: pd.DataFrame) -> Floats:
-        columns = [c for key, f in self._features.items() for c in f.columns(features[key])]
-        raw: Floats = np.array(columns).reshape(len(columns), len(features))
-        return raw.T
+    def _columns(self, features: pd.DataFrame) -> list[Floats]:
+        return [c for key, f in self._features.items() for c in f.columns(features[key])]
 
-    def _adapt(self, raw: Floats) -> None:
+    def _adapt(self, columns: list[Floats]) -> None:
         """A hook for encodings that need more than means and spreads."""
 
     def _scale_terms(self, raw: Floats) -> Floats:
@@ -149,7 +153,8 @@ class UnitBallEncoding(Encoding):
 
     has_intercept = False
 
-    def _adapt(self, raw: Floats) -> None:
+    def _adapt(self, columns: list[Floats]) -> None:
+        raw = _stacked(columns, len(columns[0]) if columns else 1)
         self._as_given = bool(np.linalg.norm(raw, axis=1).max() <= 1 + 1e-9)
         standard = super()._scale_terms(raw)
         self._radius = max(float(np.linalg.norm(standard, axis=1).max()), 1.0)
@@ -165,6 +170,12 @@ class UnitBallEncoding(Encoding):
 
     def _rescale(self, intercept: float, slopes: Floats) -> Floats | None:
         return slopes if self._as_given and intercept == 0 else None
+
+
+def _stacked(columns: list[Floats], rows: int) -> Floats:
+    """Side by side, even if there are none."""
+    raw: Floats = np.array(columns).reshape(len(columns), rows)
+    return raw.T
 
 
 def check_term_count(terms_by_feature: Mapping[str, int]) -> None:

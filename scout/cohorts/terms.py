@@ -33,11 +33,12 @@ class NumberTerms:
     def __init__(self, name: str, column: "pd.Series[Any]") -> None:
         self.name = name
         values = self._floats(column)
-        known = values[np.isfinite(values)]
+        is_known = np.isfinite(values)
+        known = values if is_known.all() else values[is_known]
         # A spread sample is enough for a fill, and spares sorting a very long column.
         self._fill = float(np.median(known[:: len(known) // 100_000 + 1])) if len(known) else 0.0
         self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
-        is_flag = bool(((known == 0) | (known == 1)).all())
+        is_flag = all(((part == 0) | (part == 1)).all() for part in (known[:100], known))
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
         self.terms = [Term(name, f"{name}: {contrast}" if is_flag else name, is_flag)]
         if self._marks_gaps:
@@ -45,12 +46,14 @@ class NumberTerms:
 
     @staticmethod
     def _floats(column: "pd.Series[Any]") -> Floats:
+        if column.dtype == np.float64:  # which needs no copy
+            return np.asarray(column)
         return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         values = self._floats(column)
         gaps = ~np.isfinite(values)
-        filled = np.where(gaps, self._fill, values)
+        filled = np.where(gaps, self._fill, values) if gaps.any() else values
         return [filled, gaps.astype(np.float64)] if self._marks_gaps else [filled]
 
     def cells(self, value: Any) -> list[float]:

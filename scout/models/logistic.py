@@ -10,6 +10,7 @@ from scipy.special import expit
 from scout.arrays import Floats
 
 _INTERCEPT_PRECISION = 1 / 25
+_CHUNK = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,10 @@ class Quadratic:
     @classmethod
     def around(cls, theta: Floats, design: Floats, outcome: Floats) -> "Quadratic":
         """The log-loss of these patients, to second order around theta."""
+        if len(design) > _CHUNK:  # pieces that fit the processor's cache are quicker
+            half = len(design) // 2
+            first = cls.around(theta, design[:half], outcome[:half])
+            return first + cls.around(theta, design[half:], outcome[half:])
         risk = expit(design @ theta)
         curvature = (design.T * (risk * (1 - risk))) @ design
         return cls(curvature, curvature @ theta - design.T @ (risk - outcome))

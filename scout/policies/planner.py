@@ -20,6 +20,8 @@ _RATES = [2.2 / _RATE_STEP**step for step in range(130)]
 # Standard deviations, roughly, by which the entries to come may exceed their forecast.
 _RESERVE = 0.65
 _GATE_HEADROOM = 1.1
+# The gate counts as close when within this many of the ledger's rough standard deviations.
+_SWING = 0.3
 # The rate can never rise again, so it starts somewhat above the plan and closes in on it.
 _RATE_CAUTION = 0.2
 # A mistake made at a higher rate uses up more of the final allowance, so it is priced higher.
@@ -87,7 +89,8 @@ class Planner:
             return None
         rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
         # A shut gate tests even the clearest patients, so spend more slowly as it closes.
-        caution = still_to_come * math.exp(-2 * max(self._room(rate, allowance), 0))
+        swing = max(_SWING * math.sqrt(max(ledger.balance, 0.0)), 0.5)
+        caution = still_to_come * math.exp(-max(self._room(rate, allowance), 0) / swing)
         price += (_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP
         return _plan_for(rate, min(max(round(price), 0), len(spot_rates.PRICES) - 1))
 

@@ -70,10 +70,14 @@ class _Builder:
 
     @property
     def _lines(self) -> Integers:
-        return self._table.lines[self._rows]
+        return self._table.lines if self._uses_every_row else self._table.lines[self._rows]
+
+    @property
+    def _uses_every_row(self) -> bool:
+        return len(self._rows) == len(self._table.lines) and not self._order_by
 
     def _in_use(self, values: Cells) -> Cells:
-        if len(values) == len(self._rows) and not self._order_by:
+        if self._uses_every_row:
             return values
         values = values.iloc[self._rows].reset_index(drop=True)
         is_category = isinstance(values.dtype, pd.CategoricalDtype)
@@ -177,7 +181,7 @@ class _Builder:
     def _feature(self, name: str, ill: Flags, *, was_asked_for: bool) -> "Cells | None":
         reading = self._columns.as_feature(name)
         values = self._in_use(reading.values)
-        known = values.dropna()
+        known = values.dropna() if values.hasnans else values
         gaps = len(values) - len(known)
         # A tick box, blank when unticked, has one value and still tells patients apart.
         if known.empty or ((known == known.iloc[0]).all() and gaps < FEWEST_PER_TERM):

@@ -44,14 +44,14 @@ def without_markers(name: str, cells: Cells, declared: Sequence[str], notes: lis
 
 def without_codes(name: str, values: Floats, declared: Sequence[str], notes: list[str]) -> Floats:
     """Blank out declared codes however they are spelt, and infinities."""
-    codes = [np.inf, -np.inf]
+    codes = []
     for text in declared:
         try:
             codes.append(float(text.replace(",", ".")))
         except ValueError:
             continue
     # Squaring anything larger overflows, and no measurement comes near it.
-    marked = np.isin(values, codes) | (np.abs(values) > 1e100)
+    marked = np.isin(values, codes) | (values > 1e100) | (values < -1e100)
     if not marked.any():
         return values
     found = (f"{value:g}" for value in np.unique(values[marked]))

@@ -28,7 +28,7 @@ def plain_numbers(cells: Cells) -> Floats | None:
     """The numbers, if every cell is a bare one with at most a decimal point."""
     try:
         pa.array(cells.iloc[:100]).cast(pa.float64())
-        return np.array(pa.array(cells).cast(pa.float64()), dtype=np.float64)
+        return np.asarray(pa.array(cells).cast(pa.float64()), dtype=np.float64)
     except pa.ArrowInvalid:
         return None
 

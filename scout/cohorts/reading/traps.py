@@ -98,6 +98,14 @@ def repeated_patients(name: str, repeats: Flags, lines: Integers) -> Caution:
     )
 
 
+def _all_differ(features: pd.DataFrame) -> bool:
+    """A quick proof that no row repeats: a weighted sum of its numbers never does."""
+    sums = np.zeros(len(features))
+    for position, (_, column) in enumerate(features.select_dtypes("number").items()):
+        sums += math.log(position + math.pi) * column.to_numpy()
+    return bool(np.diff(np.sort(sums)).all())
+
+
 def copied_rows(features: pd.DataFrame, lines: Integers) -> Caution | None:
     """Identical rows, where the features are too detailed for that to be a coincidence."""
     sample = features.iloc[:: max(len(features) // 2000, 1)].drop_duplicates()
@@ -106,6 +114,8 @@ def copied_rows(features: pd.DataFrame, lines: Integers) -> Caution | None:
         for _, column in sample.items()
     )
     if chance_of_a_match * len(features) ** 2 > 0.01:
+        return None
+    if _all_differ(features):
         return None
     complete = features.notna().all(axis=1).to_numpy()
     copies = pd.util.hash_pandas_object(features, index=False).duplicated().to_numpy() & complete
