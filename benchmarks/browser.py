@@ -34,7 +34,7 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
         with dashboard() as address:
             page = _open(browser, address)
             wait_until_idle(page)
-            page.set_viewport_size({"width": 1280, "height": 1150})
+            page.set_viewport_size({"width": 1440, "height": 1120})
             wait_until_idle(page)
             page.screenshot(path=FIGURES / "dashboard.png")
             page.set_viewport_size({"width": 1280, "height": 800})

@@ -1,5 +1,7 @@
 """Scale a table of features into a design matrix. Fitted once, on features alone."""
 
+import math
+import struct
 from collections.abc import Mapping
 from operator import itemgetter
 from typing import Any
@@ -51,6 +53,7 @@ class Encoding:
         )
         is_plain &= self.has_intercept and len(self.terms) > 1
         self._plain_keys = itemgetter(*self._features) if is_plain else None
+        self._given, self._layout = np.ones(len(self.terms) + 1), f"{len(self.terms)}d"
         self._adapt(columns)
 
     @property
@@ -69,11 +72,12 @@ class Encoding:
         if self._plain_keys:
             # The usual patient, with every number given and none extreme, needs no more checks.
             try:
-                given = np.array((1.0, *self._plain_keys(patient)), np.float64)
-                row: Floats = self._standardiser.dot(given)
-                if row.dot(row) <= _CLIP**2 or abs(row).max() <= _CLIP:
+                # Filling one array in place takes half as long as making a new one.
+                struct.pack_into(self._layout, self._given.data, 8, *self._plain_keys(patient))
+                row: Floats = self._standardiser.dot(self._given)
+                if math.hypot(*row.tolist()) <= _CLIP or abs(row).max() <= _CLIP:
                     return row
-            except (KeyError, TypeError, ValueError):
+            except (KeyError, TypeError, struct.error):
                 pass
         cells: list[float] = []
         for key, feature in self._features.items():

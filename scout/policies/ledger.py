@@ -51,7 +51,7 @@ class Ledger:
         Mistakes come whole, so it is enough to stay below the first number that is too many.
         """
         nudged = allowance + _ROUNDING
-        whole = np.floor(nudged) if isinstance(nudged, np.ndarray) else nudged // 1
+        whole = math.floor(nudged) if isinstance(nudged, float) else np.floor(nudged)
         spare: Amount = rate * (whole + 1) - self.balance
         return spare
 
@@ -62,4 +62,4 @@ class Ledger:
         self.highest_rate = rate
         self.balance += amount
         if untested:
-            self.bound = float(max(math.ceil(self.balance / rate) - 1, 0))
+            self.bound = math.ceil(self.balance / rate) - 1.0 if self.balance > 0 else 0.0

@@ -105,21 +105,22 @@ class SpotCheckScout(ModelledPolicy):
     def decide_one(self, patient: Floats) -> Decision:
         toss, score = self._next_toss(), self._model.fit.score_of(patient)
         corrected = score * (self._calibration.high if score > 0 else self._calibration.low)
-        probability, guess, stage, entry = 1.0, score > 0, 0, None
+        probability, guess, stage, entry = 1.0, 1 if score > 0 else 0, 0, None
         for account, plan in self._planned:
-            sign = account.limit.fixed_sign or (1.0 if score > 0 else -1.0)
+            limit = account.limit
+            sign = limit.fixed_sign or (1.0 if score > 0 else -1.0)
             terms = plan.by_bin[bin_of(sign * corrected)]
             if terms.probability < probability:
                 stage = 1
-                allowance = account.limit.allowance(self.seen + 1.0, self._confirmed_cases)
+                allowance = limit.allowance(self.seen + 1.0, self._confirmed_cases)
                 if terms.fee <= account.ledger.headroom(terms.rate, allowance):
-                    probability, guess, entry = terms.probability, sign > 0, (account, terms)
+                    probability, guess, entry = terms.probability, int(sign > 0), (account, terms)
         test = toss < probability
         self._one = patient, guess, entry
         reason = _REASON_WORDS[stage + (probability < 1) + (not test)]
         if not self._planned:
             reason = REASON_WORDS[self._reason_to_test_everyone]
-        return Decision(test, int(guess), 0.5 + math.tanh(score / 2) / 2, probability, reason)
+        return Decision(test, guess, 0.5 + math.tanh(score / 2) / 2, probability, reason)
 
     def learn_one(self, outcome: float | None) -> None:
         patient, guess, entry = self._one
