@@ -52,8 +52,8 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
                     "excess grows as": f"T^{growth:.2f}",
                 }
             )
-        axes[0].axhline(100 * runs[-1]["oracle"].mean(), color="black", lw=0.8, label="oracle, α")
-        axes[1].axhline(100 * alpha, color="black", lw=0.8)
+        for axis, level in zip(axes, (runs[-1]["oracle"].mean(), alpha), strict=False):
+            axis.plot([100, _SIZE], [100 * level] * 2, color="black", lw=0.8, label="oracle, α")
         axes[0].set_title(f"d = {dimensions}, α = {alpha:.0%}")
         axes[2].set(xscale="log", yscale="log", xlabel="Patients")
     for axis, words in zip(

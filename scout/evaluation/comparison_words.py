@@ -72,8 +72,7 @@ def reading(comparison: Comparison) -> list[str]:
         name = str(safe["tests"].idxmin())
         sentences.append(
             f"Of those that stayed within the limit in every shuffle, “{policy_label(name)}” "
-            "needed "
-            f"the fewest tests: {tested(safe.loc[name])} of patients."  # type: ignore[arg-type]
+            f"needed the fewest tests: {tested(safe.loc[name])} of patients."  # type: ignore[arg-type]
         )
     for name, row in shuffled[shuffled[BREACHES[0]] > 0].iterrows():  # type: ignore[assignment]
         if name == PRACTICE or POLICIES[name].takes("alpha"):
@@ -82,7 +81,8 @@ def reading(comparison: Comparison) -> list[str]:
                 f"{broke(row)} shuffles."
             )
     cheapest = str(shuffled["cost"].idxmin())
-    sentences.append(f"“{policy_label(cheapest)}” had the lowest mean cost.")
+    but = ", but was above the limit in most runs" if shuffled[BREACHES[0]][cheapest] > 0.5 else ""
+    sentences.append(f"“{policy_label(cheapest)}” had the lowest mean cost{but}.")
     for _, row in runnable[runnable["order"] == REAL_ORDER].iterrows():
         if row[BREACHES[0]] > shuffled[BREACHES[0]][row["policy"]] + 0.25:
             sentences.append(

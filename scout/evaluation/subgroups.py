@@ -44,7 +44,8 @@ def subgroup_columns(cohort: Cohort) -> list[str]:
 
 def _groups(values: "pd.Series[Any]") -> "pd.Series[Any]":
     if pd.api.types.is_numeric_dtype(values) and values.nunique() > 6:
-        cuts = np.unique([float(f"{q:.3g}") for q in values.quantile([0.25, 0.5, 0.75])])
+        quartiles = values.quantile([0.25, 0.5, 0.75], interpolation="nearest")
+        cuts = np.unique([float(f"{quartile:.3g}") for quartile in quartiles])
         texts = [f"{cut:,.10g}" for cut in cuts]
         between = [f"{low} to under {high}" for low, high in pairwise(texts)]
         labels = [f"under {texts[0]}", *between, f"{texts[-1]} or more"]
