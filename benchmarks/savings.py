@@ -122,16 +122,15 @@ def _by_size() -> str:
 
 
 def _headline(shuffled: Results, in_order: Results) -> str:
-    def broke(runs: pd.DataFrame) -> str:
-        return f"{runs['broke'].sum()} of {len(runs)}"
+    def cohorts_broken(label: str) -> str:
+        return f"{sum(own[label]['broke'].any() for own in in_order.values())} of {len(in_order)}"
 
-    dated = _pooled(in_order)
     return table(
         {
             "policy": label,
             "patients tested": f"{runs['tested'].mean():.0%}",
-            "runs that broke the limit, shuffled": broke(runs),
-            "and in file order": broke(dated[label]),
+            "shuffled runs that broke the limit": f"{runs['broke'].sum()} of {len(runs)}",
+            "cohorts where it broke in file order": cohorts_broken(label),
         }
         for label, runs in _pooled(shuffled).items()
         if label != "hindsight"

@@ -8,6 +8,8 @@ from scout.models.rows import GrowingRows
 from scout.models.start import Start
 
 _ALWAYS_EXACT_UP_TO = 4000
+# By now the fit hardly moves, so a summary stays accurate for much longer.
+_SETTLED_AFTER = 50_000
 
 
 def warm_up_count(features: int) -> float:
@@ -18,8 +20,8 @@ def warm_up_count(features: int) -> float:
 class RiskModel:
     """A ridge logistic regression that tunes its own penalty.
 
-    Past 4,000 results it refits on everyone only when their number has doubled. In between,
-    earlier patients enter through a second-order summary, which keeps the total work linear.
+    Past 4,000 results it refits on everyone only when their number has at least doubled. In
+    between, earlier patients enter through a second-order summary, which keeps the work linear.
     """
 
     # How many results the summary stands for, and how many the last refit on everyone had.
@@ -53,7 +55,7 @@ class RiskModel:
 
     def refit(self) -> None:
         count = len(self._outcome)
-        if count >= 2 * self._last_exact:
+        if count >= (2 if self._last_exact < _SETTLED_AFTER else 8) * self._last_exact:
             self._forget_summary()
         design = self._design.rows[self._summarised :]
         outcome = self._outcome.rows[self._summarised :]
