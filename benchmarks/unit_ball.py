@@ -12,6 +12,8 @@ from benchmarks.cohorts import SEEDS, Named
 from benchmarks.evidence import FIGURES, table
 from benchmarks.runs import over_seeds
 from scout.arrays import Floats
+from scout.evaluation.summary import Calls, LimitCheck
+from scout.policies.limits import Limit, Mistake
 
 _SIZE = 100_000
 _SHORTER = (3_000, 10_000, 30_000)
@@ -79,12 +81,12 @@ def _run(dimensions: int, alpha: float, label: str, size: int, seed: int) -> dic
     own = scout.replay(cohort, policy, seed=seed, alpha=alpha, delta=0.1, **settings).decisions
     best = scout.replay(cohort, "oracle", alpha=alpha).decisions["tested"].to_numpy().cumsum()
     tests = own["tested"].to_numpy().cumsum()
-    wrong = (own["prediction"] != own["truth"]).to_numpy().cumsum()
+    check = LimitCheck.of(Calls.of(own), Limit(Mistake.ANY, alpha))
     t, shown = np.arange(1, size + 1), _points(size) - 1
     return {
         "tested": (tests / t)[shown],
-        "wrong": (wrong / t)[shown],
+        "wrong": check.rates[shown],
         "excess": (tests - best)[shown],
         "oracle": best[-1] / size,
-        "broke": (wrong > alpha * t + 1e-9).any(),
+        "broke": check.above_at_some_point,
     }

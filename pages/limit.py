@@ -98,19 +98,20 @@ usual = {
 }
 own = {size for size in (len(cohort), yearly) if size <= 200_000}
 sizes = sorted(own | {size for size in usual if all(abs(size / o - 1) > 0.35 for o in own)})
+others = [size for size in sizes if size != len(cohort)]
 with progress_bar("Trying other sizes") as progress:
     growth = remembered(
         "by size",
         (session.run_key(), sizes),
         lambda: tradeoff.savings_by_size(
-            cohort, run.policy, run.settings, sizes, repeats=5, seed=run.seed, progress=progress
+            cohort, run.policy, run.settings, others, repeats=5, seed=run.seed, progress=progress
         ),
     )
 # At the cohort's own size, reuse the runs above, so that the page gives one answer.
 own_runs = savings[(savings["policy"] == run.policy) & (savings["limit"] == current.share)]
 if len(cohort) in sizes:
     own_size = own_runs[["seed", "saved"]].assign(patients=len(cohort), resampled=False)
-    growth = pd.concat([growth[growth["patients"] != len(cohort)], own_size], ignore_index=True)
+    growth = pd.concat([growth, own_size], ignore_index=True) if others else own_size
 show_chart(growth_curve(growth))
 by_size = growth.groupby("patients")["saved"].mean()
 summary = {

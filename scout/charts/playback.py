@@ -81,7 +81,6 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         "treated": calls.treated_untested,
         "missed": calls.missed,
         "falseAlarms": calls.false_alarms,
-        "cases": calls.ill,
     }
     arrays: dict[str, Floats] = {
         "patient": (frames + 1).astype(np.float64),
@@ -121,9 +120,8 @@ def _limit(
     arrays[f"{key}Peak"] = np.maximum.reduceat(check.rates, starts)
     arrays[f"{key}Breach"] = np.logical_or.reduceat(check.above, starts).astype(np.float64)
     arrays[f"{key}Above"] = check.above[frames].astype(np.float64)
-    for ledger in assessment.run.ledgers:
-        if ledger.limit == check.limit:
-            arrays[f"{key}Bound"] = check.as_rate(ledger.bound, assessment.calls)[frames]
+    if (bound := assessment.bound_as_rate(check)) is not None:
+        arrays[f"{key}Bound"] = bound[frames]
     return {
         "key": key,
         "name": MISTAKE_NAMES[check.limit.kind],

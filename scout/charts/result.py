@@ -87,11 +87,9 @@ def running_rate(assessment: Assessment, check: LimitCheck) -> go.Figure:
     style.add_line(
         chart, starts + 1, np.maximum.reduceat(check.rates, starts), "Actual", style.BLUE
     )
-    for ledger in assessment.run.ledgers:
-        if ledger.limit == check.limit:
-            bound = check.as_rate(ledger.bound, assessment.calls)[starts]
-            name = "Proved bound" if assessment.entry.bound_is_proved else "The model's own bound"
-            style.add_line(chart, starts + 1, bound, name, style.GREEN, "dot")
+    if (bound := assessment.bound_as_rate(check)) is not None:
+        name = "Proved bound" if assessment.entry.bound_is_proved else "The model's own bound"
+        style.add_line(chart, starts + 1, bound[starts], name, style.GREEN, "dot")
     style.add_limit(chart, check.limit.share, f"limit {exact_percent(check.limit.share)}")
     return chart.update_layout(yaxis_rangemode="tozero", showlegend=True)
 

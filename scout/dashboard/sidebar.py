@@ -10,6 +10,7 @@ from scout.cohorts.scenarios import SCENARIOS
 from scout.dashboard.glossary import GLOSSARY
 from scout.dashboard.link import Link
 from scout.dashboard.privacy import is_classroom
+from scout.policies.costs import Costs
 from scout.policies.options import ALPHA, DELTA, LOSSES, MAX_FALSE_ALARMS, MAX_MISSED, MISS_COST
 from scout.policies.registry import POLICIES, PolicyEntry
 from scout.settings import Choice, Setting
@@ -192,8 +193,9 @@ class Sidebar:
             if raw:
                 self._settings |= {loss.name: self._number(loss) for loss in LOSSES}
         if not raw:
-            self._settings[MISS_COST.name] = ratio = self._number(MISS_COST)
-            st.caption(f"So a test pays above a risk of {1 / (ratio + 1):.1%}: the flip point.")
+            self._settings[MISS_COST.name] = self._number(MISS_COST)
+            flip_point = Costs.of(self._settings).flip_point
+            st.caption(f"So a test pays above a risk of {flip_point:.1%}: the flip point.")
 
     def _ask_own_settings(self, entries: list[PolicyEntry], place: Any) -> None:
         own = {s.name: s for e in entries for s in e.settings if s.name not in _ASKED_ELSEWHERE}

@@ -45,10 +45,14 @@ class Upload:
         return f"upload:{self.table_key}:{name}"
 
     def sheets(self) -> Sheets:
+        return self._opened("sheets", self)
+
+    def _opened(self, slot: str, file: "Upload") -> Sheets:
+        """This file or the earlier one, read with this file's encoding and separator."""
         return remembered(
-            "sheets",
-            self.table_key[:3],
-            lambda: open_sheets(self.data, encoding=self.encoding, separator=self.separator),
+            slot,
+            (file.number, self.encoding, self.separator),
+            lambda: open_sheets(file.data, encoding=self.encoding, separator=self.separator),
         )
 
     def table(self) -> Table:
@@ -74,9 +78,7 @@ class Upload:
         if self.earlier is None:
             return None
         with about_the_earlier_file():
-            sheets = open_sheets(
-                self.earlier.data, encoding=self.encoding, separator=self.separator
-            )
+            sheets = self._opened("earlier sheets", self.earlier)
             return build_cohort(pick_sheet(sheets, self.sheet, self.choices.outcome), self.choices)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
 from scout.evaluation.summary import Calls, LimitCheck
 from scout.policies.costs import Costs
@@ -60,6 +61,13 @@ class Assessment:
     @cached_property
     def checks(self) -> list[LimitCheck]:
         return [LimitCheck.of(self.calls, limit) for limit in self.limits]
+
+    def bound_as_rate(self, check: LimitCheck) -> Floats | None:
+        """The policy's own bound on this rate after each patient, if it kept one."""
+        for ledger in self.run.ledgers:
+            if ledger.limit == check.limit:
+                return check.as_rate(ledger.bound, self.calls)
+        return None
 
     @cached_property
     def oracle(self) -> Run:

@@ -11,7 +11,7 @@ from scout.cohorts.cohort import Cohort
 from scout.cohorts.encoding import Encoding
 from scout.evaluation.summary import Calls
 from scout.models.logistic import Quadratic, fit_logistic
-from scout.policies.limits import Limit, Mistake
+from scout.policies.limits import Limit
 from scout.policies.oracle import best_band
 from scout.streams import stream
 
@@ -58,8 +58,6 @@ def cross_validated_rule(cohort: Cohort, limits: tuple[Limit, ...]) -> Calls:
     parts = []
     for fold in _folds(cohort):
         _, (low, high) = best_band(fold.fitted_score, fold.fitted_ill.astype(np.float64), limits)
-        if all(limit.kind is Mistake.MISSED for limit in limits):
-            high = np.inf
         tested = (low <= fold.score) & (fold.score <= high)
         parts.append((tested, np.where(tested, fold.ill, fold.score > high), fold.ill))
     return Calls(*(np.concatenate(column) for column in zip(*parts, strict=True)))

@@ -60,19 +60,13 @@ class Offer:
 
     def enter(self, tested: Flags, caught: Flags) -> Floats | float:
         """Enter the settled patients, and return the bound after each."""
-        count, ledger, rate = len(tested), self.account.ledger, self._terms.rate
-        own, before = self._own[:count], ledger.bound
+        count, ledger = len(tested), self.account.ledger
+        own = self._own[:count]
         if not own.any():
-            return before
-        entries = np.cumsum(np.where(caught, self._if_wrong[:count], self._if_right[:count]))
-        # The bound moves only at an untested patient.
-        untested = own & ~tested
-        balances = ledger.balance + entries[untested]
-        bounds = np.append(before, np.maximum(np.ceil(balances / rate) - 1, 0))
-        ledger.enter(rate, float(entries[-1]), untested=False)
-        ledger.bound = float(bounds[-1])
+            return ledger.bound
+        amounts = np.where(caught, self._if_wrong[:count], self._if_right[:count])
         self.account.planner.forecast += float(self._plan.expected_entry[self._bins[:count]] @ own)
-        return np.asarray(bounds[np.cumsum(untested)])
+        return ledger.enter_in_turn(self._terms.rate, amounts, untested=own & ~tested)
 
 
 def _sum_before(values: Floats | Flags) -> Floats:

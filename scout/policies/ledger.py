@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scout.arrays import Amount, Floats
+from scout.arrays import Amount, Flags, Floats
 
 # An allowance such as 0.29 × 100 comes out a hair under 29.
 _ROUNDING = 1e-10
@@ -63,3 +63,13 @@ class Ledger:
         self.balance += amount
         if untested:
             self.bound = math.ceil(self.balance / rate) - 1.0 if self.balance > 0 else 0.0
+
+    def enter_in_turn(self, rate: float, amounts: Floats, *, untested: Flags) -> Floats:
+        """`enter` for consecutive patients. Return the bound after each."""
+        entries = np.cumsum(amounts)
+        # The bound moves only at an untested patient.
+        balances = self.balance + entries[untested]
+        bounds = np.append(self.bound, np.maximum(np.ceil(balances / rate) - 1, 0))
+        self.enter(rate, float(entries[-1]), untested=False)
+        self.bound = float(bounds[-1])
+        return np.asarray(bounds[np.cumsum(untested)])
