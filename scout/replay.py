@@ -1,13 +1,14 @@
 """Play a cohort to a policy. This is the only code that holds the hidden outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
 from threadpoolctl import ThreadpoolController
 
 from scout.arrays import Floats, Integers
@@ -16,10 +17,16 @@ from scout.models.start import Start
 from scout.policies.base import REASON_WORDS, Batch, Policy, Setup
 from scout.policies.oracle import Oracle, fit_in_hindsight
 from scout.policies.registry import entry_for
+from scout.policies.spot_checks import SpotCheckScout
 from scout.run import LedgerTrace, Run
 from scout.streams import stream
 
 _BATCH_FIELDS = [field.name for field in fields(Batch)]
+_REASON_CODES = {words: code for code, words in enumerate(REASON_WORDS)}
+# After this many, the gate may be far enough off for a batch.
+_TURNS_AT_ONCE = 400
+# Decisions on some patients, and each ledger's bound after each of them.
+_Played = tuple[Batch, Sequence[ArrayLike]]
 
 
 def replay(
@@ -87,16 +94,47 @@ def _play(
     bounds: list[Floats] = [np.empty(len(design)) for _ in policy.ledgers]
     start = 0
     while start < len(design):
-        batch = policy.decide(design[start:])
+        if isinstance(policy, SpotCheckScout) and not policy.can_batch():
+            batch, latest = _play_in_turns(policy, design[start:], outcome[start:])
+        else:
+            batch, latest = _play_a_batch(policy, design[start:], outcome[start:])
         these = slice(start, start + len(batch.tested))
         for name, column in columns.items():
             column[these] = getattr(batch, name)
-        # A mask makes a copy, so the policy gets no view onto the other outcomes.
-        latest = policy.learn(outcome[these][batch.tested])
         for trace, bound in zip(bounds, latest, strict=True):
             trace[these] = bound
         start = these.stop
     return columns, bounds
+
+
+def _play_a_batch(policy: Policy, waiting: Floats, outcome: Floats) -> _Played:
+    batch = policy.decide(waiting)
+    # A mask makes a copy, so the policy gets no view onto the other outcomes.
+    return batch, policy.learn(outcome[: len(batch.tested)][batch.tested])
+
+
+def _play_in_turns(policy: SpotCheckScout, waiting: Floats, outcome: Floats) -> _Played:
+    turns = policy.turns(min(len(waiting), _TURNS_AT_ONCE))
+    design = waiting[: len(turns.tosses)]
+    scores = policy.fit.scores(design).score
+    ledgers = [account.ledger for account in policy.accounts]
+    decisions, bounds = [], []
+    for score, ill in zip(scores.tolist(), outcome[: len(design)].tolist(), strict=True):
+        decisions.append(decision := turns.decide(score))
+        if decision.test:
+            turns.learn(ill)
+        for ledger in ledgers:
+            bounds.append(ledger.bound)
+    policy.learn_from(turns, design)
+    batch = Batch(
+        np.array([decision.test for decision in decisions]),
+        [decision.prediction for decision in decisions],
+        [_REASON_CODES[decision.reason] for decision in decisions],
+        [decision.test_probability for decision in decisions],
+        expit(scores),
+        *policy.edges,
+    )
+    return batch, [bounds[first :: len(ledgers)] for first in range(len(ledgers))]
 
 
 def _decision_table(

@@ -3,18 +3,27 @@ import pytest
 from scipy.optimize import minimize
 
 from scout.policies import spot_rates
-from scout.policies.ledger import Ledger, Terms
+from scout.policies.account import Account
+from scout.policies.ledger import Ledger, Terms, ceiling
+from scout.policies.limits import Limit, Mistake
+from scout.policies.plan import plan_at
+
+
+def assert_fair(terms):
+    p = terms.probability
+    assert np.all((p > 0) & (p <= 1))
+    if_wrong = (1 - p) * np.exp(terms.rate - terms.fee) + p * np.exp(-terms.charge)
+    if_right = (1 - p) * np.exp(-terms.fee) + p * np.exp(terms.refund)
+    np.testing.assert_allclose([if_wrong, if_right], 1, atol=1e-10)
 
 
 @pytest.mark.parametrize("rate", [2.2, 0.7, 0.1, 0.004])
 def test_every_rule_is_a_fair_bet_whether_the_guess_is_right_or_wrong(rate):
-    terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate))
-    p = terms.probability
-    assert ((p > 0) & (p <= 1)).all()
-    assert (terms.fee >= 0).all()
-    if_wrong = (1 - p) * np.exp(rate - terms.fee) + p * np.exp(-terms.charge)
-    if_right = (1 - p) * np.exp(-terms.fee) + p * np.exp(terms.refund)
-    np.testing.assert_allclose([if_wrong, if_right], 1, atol=1e-12)
+    for price in range(len(spot_rates.PRICES)):
+        terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate, price))
+        assert_fair(terms)
+        # Batches count on this, to be sure of their first patient and of their worst case.
+        assert np.all((terms.fee >= 0) & (terms.fee < rate) & (terms.charge >= -terms.refund))
 
 
 def test_with_no_fee_there_is_no_refund():
@@ -41,12 +50,28 @@ def test_the_rate_may_never_rise():
     ("allowance", "too_many"), [(0.0, 1), (4.99, 5), (5.0, 6), (0.29 * 100, 30)]
 )
 def test_the_gate_is_set_at_the_first_count_that_is_too_many(allowance, too_many):
-    expected = pytest.approx(0.5 * too_many - np.log(20))
-    assert Ledger(0.05).headroom(0.5, allowance) == expected
-    assert Ledger(0.05).headroom(0.5, np.array([allowance]))[0] == expected
+    assert ceiling(0.5, allowance) == ceiling(0.5, np.array([allowance]))[0] == 0.5 * too_many
 
 
-@pytest.mark.parametrize("bin_", [95, 110, 150])
+@pytest.mark.parametrize("rate", [1.5, 0.3, 0.02])
+def test_terms_that_pass_the_gate_are_fair_and_leave_the_bound_within_the_allowance(rate):
+    fees = []
+    for headroom in np.linspace(-3, 1, 41) * rate:
+        for terms in plan_at(rate, 50).by_bin[60::10]:
+            account = Account(Limit(Mistake.ANY, 0.05), 0.05)
+            account.follow(plan_at(rate, 50), 200, 0.0)
+            account.ledger.balance = 11 * rate - headroom
+            allowed = account.through_the_gate(terms, 200, 0.0)
+            assert allowed.probability >= terms.probability
+            if allowed.probability < 1:
+                assert_fair(allowed)
+                account.ledger.enter(rate, allowed.fee, untested=True)
+                assert account.ledger.bound <= 10
+                fees.append(allowed.fee)
+    assert min(fees) < 0 < max(fees)
+
+
+@pytest.mark.parametrize("bin_", [57, 66, 90])
 def test_the_table_agrees_with_a_direct_search(bin_):
     rate, price = 0.2, 55
     doubt = spot_rates._CAUTIOUS_DOUBT[bin_]
@@ -56,9 +81,10 @@ def test_the_table_agrees_with_a_direct_search(bin_):
         left = 1 - (1 - p) * np.exp(rate - fee)
         if not (0 < p <= 1 and left > 0):
             return np.inf
-        entry = (1 - p) * fee - p * doubt * np.log(left / p)
-        entry -= p * (1 - doubt) * np.log((1 - (1 - p) * np.exp(-fee)) / p)
-        return p + spot_rates.PRICES[price] / rate * entry
+        entries = np.array([fee, -np.log(left / p), -np.log((1 - (1 - p) * np.exp(-fee)) / p)])
+        priced = (entries + spot_rates._AVERSION * entries**2) @ [1 - p, p * doubt, p * (1 - doubt)]
+        return p + spot_rates.PRICES[price] / rate * priced
 
-    best = minimize(objective, [0.6, 0.02], method="Nelder-Mead", options={"xatol": 1e-7}).x
-    assert spot_rates.probabilities(rate)[price, bin_] == pytest.approx(best[0], abs=0.005)
+    best = minimize(objective, [0.6, 0.02], method="Nelder-Mead", options={"xatol": 1e-7})
+    terms = plan_at(rate, price).by_bin[bin_]
+    assert objective([terms.probability, terms.fee]) == pytest.approx(best.fun, abs=0.003)

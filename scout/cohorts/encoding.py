@@ -1,9 +1,6 @@
 """Scale a table of features into a design matrix. Fitted once, on features alone."""
 
-import math
-import struct
 from collections.abc import Mapping
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,9 +8,18 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError, Truth
-from scout.cohorts.terms import ChanceTerms, NumberTerms, Term, certainty_of, terms_for
+from scout.cohorts.terms import (
+    BentTerms,
+    ChanceTerms,
+    NumberTerms,
+    Term,
+    certainty_of,
+    knot_of,
+    terms_for,
+)
 
 MOST_TERMS = 200
+_MOST_TERMS_TO_BEND = 40
 _CLIP = 5.0
 _CHUNK = 4096
 
@@ -39,6 +45,7 @@ class Encoding:
             if certainty := certainty_of(risk_score, reference[risk_score]):
                 chance = ChanceTerms(risk_score, reference[risk_score], certainty)
                 self._features[risk_score] = chance
+        self._reshape(reference)
         self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
         check_term_count({f.name: len(f.terms) for f in self._features.values()})
         columns = self._columns(reference)
@@ -46,14 +53,6 @@ class Encoding:
         spread = np.array([column.std() for column in columns])
         # Rounding leaves a constant column with a tiny spread, which must not be blown up.
         self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
-        self._standardiser = np.diag(np.append(1.0, 1 / self._spread))
-        self._standardiser[1:, 0] = -self._centre / self._spread
-        is_plain = all(
-            type(f) is NumberTerms and len(f.terms) == 1 for f in self._features.values()
-        )
-        is_plain &= self.has_intercept and len(self.terms) > 1
-        self._plain_keys = itemgetter(*self._features) if is_plain else None
-        self._given, self._layout = np.ones(len(self.terms) + 1), f"{len(self.terms)}d"
         self._adapt(columns)
 
     @property
@@ -69,16 +68,10 @@ class Encoding:
         return design
 
     def patient(self, patient: Mapping[Any, Any]) -> Floats:
-        if self._plain_keys:
-            # The usual patient, with every number given and none extreme, needs no more checks.
-            try:
-                # Filling one array in place takes half as long as making a new one.
-                struct.pack_into(self._layout, self._given.data, 8, *self._plain_keys(patient))
-                row: Floats = self._standardiser.dot(self._given)
-                if math.hypot(*row.tolist()) <= _CLIP or abs(row).max() <= _CLIP:
-                    return row
-            except (KeyError, TypeError, struct.error):
-                pass
+        return np.asarray(self._scale(np.array([self.cells(patient)]))[0])
+
+    def cells(self, patient: Mapping[Any, Any]) -> list[float]:
+        """One patient's terms, before scaling."""
         cells: list[float] = []
         for key, feature in self._features.items():
             if key not in patient:
@@ -87,7 +80,7 @@ class Encoding:
                     "unknown."
                 )
             cells += feature.cells(patient[key])
-        return np.asarray(self._scale(np.array([cells]))[0])
+        return cells
 
     def contrasts(self) -> tuple[list[str], Floats]:
         """Name each coefficient, with the factor that turns it into that contrast's log odds ratio.
@@ -119,15 +112,23 @@ class Encoding:
 
     def true_coefficients(self, truth: Truth) -> Floats | None:
         """A simulation's coefficients on this scale, if this model can express them."""
-        if truth.slopes is None or [t.feature for t in self.terms] != list(truth.slopes):
+        bent = [f for f in self._features.values() if isinstance(f, BentTerms)]
+        named = [term.feature for term in self.terms]
+        if truth.slopes is None or sorted(named) != sorted(
+            [*truth.slopes, *(f.name for f in bent)]
+        ):
             return None
         if any(isinstance(feature, ChanceTerms) for feature in self._features.values()):
             return None
-        slopes = np.array(list(truth.slopes.values()))
-        return self._rescale(truth.intercept, slopes)
+        # The two pieces of a bent number add up to the number plus its knot.
+        intercept = truth.intercept - sum(truth.slopes[f.name] * f.knot for f in bent)
+        return self._rescale(intercept, np.array([truth.slopes[name] for name in named]))
 
     def _columns(self, features: pd.DataFrame) -> list[Floats]:
         return [c for key, f in self._features.items() for c in f.columns(features[key])]
+
+    def _reshape(self, reference: pd.DataFrame) -> None:
+        """A hook for encodings that make other terms of some features."""
 
     def _adapt(self, columns: list[Floats]) -> None:
         """A hook for encodings that need more than means and spreads."""
@@ -146,6 +147,34 @@ class Encoding:
 
     def _rescale(self, intercept: float, slopes: Floats) -> Floats | None:
         return np.concatenate([[intercept + slopes @ self._centre], slopes * self._spread])
+
+
+class BentEncoding(Encoding):
+    """Each number that is not bell-shaped gets two slopes, unless the model is wide already."""
+
+    def _reshape(self, reference: pd.DataFrame) -> None:
+        if sum(len(feature.terms) for feature in self._features.values()) > _MOST_TERMS_TO_BEND:
+            return
+        for key, feature in self._features.items():
+            may_bend = type(feature) is NumberTerms and key != self._risk_score
+            if may_bend and (knot := knot_of(reference[key])) is not None:
+                self._features[key] = BentTerms(feature.name, reference[key], knot)
+
+    def number_keys(self) -> list[Any] | None:
+        """The feature behind each term, if every term is just a number held within a span."""
+        if not all(type(f) in (NumberTerms, BentTerms) for f in self._features.values()):
+            return None
+        return [key for key, feature in self._features.items() for _ in feature.terms]
+
+    def unscaled_limits(self) -> tuple[Floats, Floats]:
+        """Where each term is clipped, in its own units."""
+        return self._centre - _CLIP * self._spread, self._centre + _CLIP * self._spread
+
+    def standardiser(self) -> Floats:
+        """The matrix that turns a 1 and the unscaled terms, once clipped, into a design row."""
+        matrix = np.diag(np.append(1.0, 1 / self._spread))
+        matrix[1:, 0] = -self._centre / self._spread
+        return matrix
 
 
 class UnitBallEncoding(Encoding):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.special import logit, ndtri
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
@@ -15,6 +15,9 @@ from scout.words import quoted
 
 # A category, or a gap, must occur this often to earn a coefficient of its own.
 FEWEST_PER_TERM = 5
+# A number bends if it correlates less than this with the normal scores of its ranks.
+_BELL_SHAPED = 0.995
+_FEWEST_TO_BEND = 200
 _NATURAL_BASELINES = ("no", "false", "none", "negative", "absent", "normal", "never", "n", "0")
 
 
@@ -25,6 +28,8 @@ class Term:
     feature: str
     label: str
     is_indicator: bool
+    # For a number that is recorded, the term is that number held within this span.
+    span: tuple[float, float] = (-math.inf, math.inf)
 
 
 class NumberTerms:
@@ -42,7 +47,7 @@ class NumberTerms:
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
         self.terms = [Term(name, f"{name}: {contrast}" if is_flag else name, is_flag)]
         if self._marks_gaps:
-            self.terms.append(Term(name, f"{name}: not recorded", True))
+            self.terms.append(Term(name, f"{name}: not recorded", True, (0.0, 0.0)))
 
     @staticmethod
     def _floats(column: "pd.Series[Any]") -> Floats:
@@ -68,6 +73,47 @@ class NumberTerms:
         gap = not math.isfinite(number)
         filled = self._fill if gap else number
         return [filled, float(gap)] if self._marks_gaps else [filled]
+
+
+class BentTerms(NumberTerms):
+    """A number with one slope up to a knot, and another above it."""
+
+    def __init__(self, name: str, column: "pd.Series[Any]", knot: float) -> None:
+        super().__init__(name, column)
+        self.knot = knot
+        self.terms[:1] = [
+            Term(name, f"{name}, up to {knot:,.12g}", False, (-math.inf, knot)),
+            Term(name, f"{name}, above {knot:,.12g}", False, (knot, math.inf)),
+        ]
+
+    def columns(self, column: "pd.Series[Any]") -> list[Floats]:
+        values, *gaps = super().columns(column)
+        return [np.minimum(values, self.knot), np.maximum(values, self.knot), *gaps]
+
+    def cells(self, value: Any) -> list[float]:
+        cells = super().cells(value)
+        cells.insert(cells[0] < self.knot, self.knot)
+        return cells
+
+
+def knot_of(column: "pd.Series[Any]") -> float | None:
+    """Where a number should bend: near its mean, unless it is bell-shaped or little is known.
+
+    The log-odds are a straight line in a number that is bell-shaped, with one spread, in the ill
+    and in the well. They seldom are in a skewed or two-humped one, such as a cell count.
+    """
+    sample = column.iloc[:: len(column) // 20_000 + 1].to_numpy(dtype=np.float64, na_value=np.nan)
+    known = sample[np.isfinite(sample)]
+    values, counts = np.unique(known, return_counts=True)
+    if len(known) < _FEWEST_TO_BEND or len(values) < 5:
+        return None
+    normal_scores = ndtri((counts.cumsum() - counts / 2) / len(known))
+    (variance, shared), (_, normal_variance) = np.cov(values, normal_scores, fweights=counts)
+    if not shared < _BELL_SHAPED * math.sqrt(variance * normal_variance) < math.inf:
+        return None
+    # The knot is shown to people, so it keeps only the digits that matter.
+    knot = round(float(known.mean()), 1 - math.floor(math.log10(variance) / 2))
+    return knot if min((known < knot).sum(), (known > knot).sum()) >= FEWEST_PER_TERM else None
 
 
 class ChanceTerms(NumberTerms):

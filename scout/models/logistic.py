@@ -1,6 +1,5 @@
 """Penalised logistic regression, by Newton's method with a line search."""
 
-import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,15 +67,10 @@ class Fit:
         return np.maximum(spread, 0.0)
 
     @cached_property
-    def _stacked(self) -> Floats:
+    def stacked(self) -> Floats:
         """One product with this gives the log-odds, then a vector whose length squared is πv/8."""
         root = np.linalg.cholesky(np.pi / 8 * self.covariance, upper=True)
         return np.vstack([self.theta, root])
-
-    def score_of(self, patient: Floats) -> float:
-        parts = self._stacked.dot(patient).tolist()
-        log_odds, parts[0] = parts[0], 1.0
-        return float(log_odds / math.hypot(*parts))
 
     def scores(self, design: Floats) -> Scores:
         log_odds, variance = design @ self.theta, self.variance(design)

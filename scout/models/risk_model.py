@@ -45,6 +45,10 @@ class RiskModel:
             self.settle()
 
     @property
+    def result_count(self) -> int:
+        return len(self._outcome)
+
+    @property
     def rarer_outcome_count(self) -> int:
         return min(self._cases, len(self._outcome) - self._cases)
 

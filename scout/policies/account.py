@@ -5,9 +5,14 @@ import math
 import numpy as np
 
 from scout.arrays import Flags, Floats, Integers
-from scout.policies.ledger import Ledger, Terms
+from scout.policies.base import first_true
+from scout.policies.ledger import Ledger, ceiling
 from scout.policies.limits import Limit, Mistake
-from scout.policies.planner import Plan, Planner
+from scout.policies.plan import CERTAIN_TEST, BinTerms, Plan
+from scout.policies.planner import Planner
+
+# A fee cut to fit must not end up over the ceiling by rounding.
+_CLEARANCE = 1e-9
 
 
 class Account:
@@ -16,6 +21,25 @@ class Account:
         self.ledger = Ledger(delta)
         self.planner = Planner(self.ledger)
         self.plan: Plan | None = None
+        # The gate's ceiling when last worked out. Under one plan it can only have risen since.
+        self.known_ceiling = -math.inf
+
+    def follow(self, plan: Plan | None, t: int, confirmed_cases: float) -> None:
+        self.plan = plan
+        if plan:
+            self.update_ceiling(plan.terms.rate, t, confirmed_cases)
+
+    def update_ceiling(self, rate: float, t: int, confirmed_cases: float) -> None:
+        self.known_ceiling = ceiling(rate, self.limit.allowance(float(t), confirmed_cases))
+
+    def through_the_gate(self, terms: BinTerms, t: int, confirmed_cases: float) -> BinTerms:
+        """The planned terms if the gate allows them, or else the best that it does allow."""
+        self.update_ceiling(terms.rate, t, confirmed_cases)
+        headroom = self.known_ceiling - self.ledger.balance
+        if terms.fee <= headroom:
+            return terms
+        cut = terms.at_fee(headroom - _CLEARANCE)
+        return cut if self.plan and self.plan.beats_a_certain_test(cut) else CERTAIN_TEST
 
     @property
     def tau(self) -> float:
@@ -25,51 +49,29 @@ class Account:
 
 
 class Offer:
-    """The terms on which an account would let each of some waiting patients go untested."""
+    """An account's planned terms for each of some waiting patients."""
 
-    def __init__(
-        self, account: Account, plan: Plan, bins: Integers, t: Floats, confirmed_cases: float
-    ) -> None:
+    def __init__(self, account: Account, plan: Plan, bins: Integers) -> None:
         self.account, self._plan, self._bins = account, plan, bins
-        self._terms: Terms = plan.terms
-        self._t, self._cases = t, confirmed_cases
-        self._fee = self._terms.fee[bins]
-        self.planned = self._terms.probability[bins]
-        # The gate as it stands now. `settled` says for how many patients that will still be right.
-        self._spare = self._spare_with(confirmed_cases)
-        self.probability = np.where(self._spare >= 0, self.planned, 1.0)
+        self._terms = plan.terms
+        self.probability = self._terms.probability[bins]
 
-    def _spare_with(self, cases: Floats | float) -> Floats:
-        allowance = self.account.limit.allowance(self._t, cases)
-        return self.account.ledger.headroom(self._terms.rate, allowance) - self._fee
-
-    def settled(self, own: Flags, tested: Flags) -> int:
-        """Take on these patients. How many come before one whose gate waits on an entry?"""
-        self._own = own
+    def clear_of_the_gate(self, own: Flags, tested: Flags, t: Floats, cases: float) -> int:
+        """Take on these patients. How many pass the gate even if every checked guess is wrong?"""
+        self._own, self._fee = own, self._terms.fee[self._bins]
         self._if_wrong = np.where(tested, self._terms.charge[self._bins], self._fee) * own
-        self._if_right = np.where(tested, -self._terms.refund[self._bins], self._fee) * own
-        most = self._spare
-        if self.account.limit.kind is Mistake.MISSED:
-            most = self._spare_with(self._cases + _sum_before(tested))
-        may_shut, may_open = (
-            self._spare < _sum_before(self._if_wrong),
-            most >= _sum_before(self._if_right),
-        )
-        unsettled = np.where(self._spare >= 0, may_shut, may_open) & (self.planned < 1)
-        return int(unsettled.argmax()) or len(own)
+        after_fee = self.account.ledger.balance + self._fee
+        after_fee[1:] += self._if_wrong[:-1].cumsum()
+        allowed = ceiling(self._terms.rate, self.account.limit.allowance(t, cases))
+        return first_true(own & (after_fee > allowed))
 
     def enter(self, tested: Flags, caught: Flags) -> Floats | float:
-        """Enter the settled patients, and return the bound after each."""
+        """Enter the patients who were clear, and return the bound after each."""
         count, ledger = len(tested), self.account.ledger
-        own = self._own[:count]
+        own, bins = self._own[:count], self._bins[:count]
         if not own.any():
             return ledger.bound
-        amounts = np.where(caught, self._if_wrong[:count], self._if_right[:count])
-        self.account.planner.forecast += float(self._plan.expected_entry[self._bins[:count]] @ own)
+        refunded = own & tested & ~caught
+        amounts = np.where(refunded, -self._terms.refund[bins], self._if_wrong[:count])
+        self.account.planner.forecast += float(self._plan.expected_entry[bins] @ own)
         return ledger.enter_in_turn(self._terms.rate, amounts, untested=own & ~tested)
-
-
-def _sum_before(values: Floats | Flags) -> Floats:
-    sums = np.zeros(len(values))
-    np.cumsum(values[:-1], out=sums[1:])
-    return sums

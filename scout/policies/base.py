@@ -137,9 +137,7 @@ class Policy(ABC):
         self._tosses = np.empty(0)
 
     def decide(self, waiting: Floats) -> Batch:
-        if self.seen == self._next_refit:
-            self._start_block()
-        tosses = self._tosses[self.seen - self._next_refit :]
+        tosses = self._tosses_until_refit()
         design = waiting[: min(len(tosses), self._look_ahead)]
         batch = self._decide(design, tosses[: len(design)])
         decided = len(batch.tested)
@@ -152,24 +150,17 @@ class Policy(ABC):
         """Take the last batch's test results. Return each ledger's bound after each patient."""
         design, batch = self._pending
         bounds = self._learn(design, batch, results)
-        self.seen += len(design)
-        self._confirmed_cases += float(results.sum())
+        self._count(len(design), results)
         return bounds
 
-    def decide_one(self, patient: Floats) -> Decision:
-        batch = self.decide(patient[None])
-        fields = (batch.tested, batch.guess, batch.risk, batch.test_probability, batch.reason)
-        test, guess, risk, probability, reason = (np.asarray(field).item() for field in fields)
-        return Decision(test, int(guess), float(risk), float(probability), REASON_WORDS[reason])
+    def _count(self, patients: int, results: Floats) -> None:
+        self.seen += patients
+        self._confirmed_cases += float(results.sum())
 
-    def learn_one(self, outcome: float | None) -> None:
-        """Take the last patient's result, or None if they were not tested."""
-        self.learn(np.array([] if outcome is None else [outcome]))
-
-    def _next_toss(self) -> float:
+    def _tosses_until_refit(self) -> Floats:
         if self.seen == self._next_refit:
             self._start_block()
-        return self._tosses.item(self.seen - self._next_refit)
+        return self._tosses[self.seen - self._next_refit :]
 
     def _start_block(self) -> None:
         if self.seen >= self._horizon:

@@ -36,40 +36,51 @@ class Terms:
         return cls(rate, probability, fee, -np.log1p(-at_stake), np.log1p(-odds * np.expm1(-fee)))
 
 
+def balanced(rate: float, fee: float, charge: float) -> tuple[float, float]:
+    """The p and the refund that solve the same two equations, given the fee and the charge."""
+    stake, left_if_caught = math.exp(rate - fee), math.exp(-charge)
+    probability = (stake - 1) / (stake - left_if_caught)
+    return probability, math.log((1 - (1 - probability) * math.exp(-fee)) / probability)
+
+
+def ceiling(rate: float, allowance: Amount) -> Amount:
+    """The gate: a test may be left to the coin only if the balance plus its fee is at most this.
+
+    Mistakes come whole, so it is enough to stay below the first number that is too many.
+    """
+    nudged = allowance + _ROUNDING
+    whole = math.floor(nudged) if isinstance(nudged, float) else np.floor(nudged)
+    most: Amount = rate * (whole + 1)
+    return most
+
+
 class Ledger:
     def __init__(self, delta: float) -> None:
         self.opening_balance = math.log(1 / delta)
         self.balance = self.opening_balance
         # The ratchet: the rate of the last patient whose test was left to the coin.
         self.highest_rate = math.inf
-        # With probability 1 − δ, the unseen mistakes so far are at most this many.
-        self.bound = 0.0
+        # The balance over the rate, as they stood after the last untested patient.
+        self._mistakes_covered = 0.0
 
-    def headroom(self, rate: float, allowance: Amount) -> Amount:
-        """The gate: a test may be left to the coin only if its fee is at most this.
+    @property
+    def bound(self) -> float:
+        """With probability 1 − δ, the unseen mistakes so far are at most this many."""
+        return math.ceil(self._mistakes_covered) - 1.0 if self._mistakes_covered > 0 else 0.0
 
-        Mistakes come whole, so it is enough to stay below the first number that is too many.
-        """
-        nudged = allowance + _ROUNDING
-        whole = math.floor(nudged) if isinstance(nudged, float) else np.floor(nudged)
-        spare: Amount = rate * (whole + 1) - self.balance
-        return spare
-
-    def enter(self, rate: float, amount: float, *, untested: bool) -> None:
+    def enter(self, rate: float, amount: float, untested: bool) -> None:
         """Enter a patient who was left to the coin."""
         if rate > self.highest_rate:
             raise RuntimeError("The ledger's rate may never rise.")
         self.highest_rate = rate
         self.balance += amount
         if untested:
-            self.bound = math.ceil(self.balance / rate) - 1.0 if self.balance > 0 else 0.0
+            self._mistakes_covered = self.balance / rate
 
     def enter_in_turn(self, rate: float, amounts: Floats, *, untested: Flags) -> Floats:
         """`enter` for consecutive patients. Return the bound after each."""
         entries = np.cumsum(amounts)
-        # The bound moves only at an untested patient.
-        balances = self.balance + entries[untested]
-        bounds = np.append(self.bound, np.maximum(np.ceil(balances / rate) - 1, 0))
+        covered = np.append(self._mistakes_covered, (self.balance + entries[untested]) / rate)
         self.enter(rate, float(entries[-1]), untested=False)
-        self.bound = float(bounds[-1])
-        return np.asarray(bounds[np.cumsum(untested)])
+        self._mistakes_covered = float(covered[-1])
+        return np.asarray(np.maximum(np.ceil(covered) - 1, 0)[np.cumsum(untested)])

@@ -35,6 +35,10 @@ class Limit:
             return np.full(len(score), self.fixed_sign)
         return np.where(score > 0, 1.0, -1.0)
 
+    def margins(self, score: Floats) -> Floats:
+        """Each score, measured towards the guess that this limit would cover."""
+        return self.fixed_sign * score if self.fixed_sign else np.abs(score)
+
     def allowance(self, t: Amount, confirmed_cases: Amount | float) -> Amount:
         """A_t: the mistakes allowed by patient t, given the cases that tests found before t."""
         if self.fixed_sign < 0:

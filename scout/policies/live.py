@@ -1,48 +1,90 @@
 """A policy for patients who arrive one at a time."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.encoding import Encoding
+from scout.cohorts.encoding import BentEncoding, Encoding
+from scout.cohorts.one_patient import PatientScorer
 from scout.models.start import Start
-from scout.policies.base import Decision, Policy, Setup
+from scout.policies.base import REASON_WORDS, Decision, Policy, Setup
 from scout.policies.oracle import Oracle
 from scout.policies.registry import entry_for
+from scout.policies.spot_checks import SpotCheckScout
 from scout.settings import Setting
 
 _HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=True)
+_PENDING = (
+    "The last patient's result is still pending. Call learn(outcome) before deciding about the "
+    "next."
+)
 
 
-class LivePolicy:
+class LivePolicy(ABC):
     """Call `decide` for each patient, and `learn` after each test. Made by `make_policy`."""
 
-    def __init__(self, policy: Policy, encoding: Encoding) -> None:
-        self._policy = policy
-        self._encoding = encoding
-        self._awaits_result = False
+    _awaits_result: bool
+    _take_result: Callable[[float], None]
 
+    @abstractmethod
     def decide(self, patient: Mapping[str, Any]) -> Decision:
-        if self._awaits_result:
-            raise RuntimeError(
-                "The last patient's result is still pending. Call learn(outcome) before deciding "
-                "about the next."
-            )
-        decision = self._policy.decide_one(self._encoding.patient(patient))
-        self._awaits_result = decision.test
-        if not decision.test:
-            self._policy.learn_one(None)
-        return decision
+        """Whether to test this patient, and what to call them if not."""
 
     def learn(self, outcome: int) -> None:
+        """Take the result of the test that was just ordered: 1 for ill, 0 for well."""
         if not self._awaits_result:
             raise RuntimeError("No result is pending. Call learn only after a decision to test.")
         if outcome is pd.NA or outcome not in (0, 1):  # type: ignore[comparison-overlap]
             raise ValueError(f"The outcome must be 1 (ill) or 0 (well), not {outcome!r}.")
-        self._policy.learn_one(float(outcome))
+        self._take_result(1.0 if outcome else 0.0)
         self._awaits_result = False
+
+
+class _InBatchesOfOne(LivePolicy):
+    def __init__(self, policy: Policy, encoding: Encoding) -> None:
+        self._policy, self._encoding = policy, encoding
+        self._awaits_result = False
+
+    def decide(self, patient: Mapping[str, Any]) -> Decision:
+        if self._awaits_result:
+            raise RuntimeError(_PENDING)
+        batch = self._policy.decide(self._encoding.patient(patient)[None])
+        fields = (batch.tested, batch.guess, batch.risk, batch.test_probability, batch.reason)
+        test, guess, risk, probability, reason = (np.asarray(field).item() for field in fields)
+        self._awaits_result = test
+        if not test:
+            self._policy.learn(np.empty(0))
+        return Decision(test, int(guess), float(risk), float(probability), REASON_WORDS[reason])
+
+    def _take_result(self, outcome: float) -> None:
+        self._policy.learn(np.array([outcome]))
+
+
+class _InTurns(LivePolicy):
+    def __init__(self, policy: SpotCheckScout, encoding: BentEncoding) -> None:
+        self._policy = policy
+        self._scorer = PatientScorer(encoding, policy.fit.stacked)
+        self._awaits_result = False
+        self._start_turns()
+
+    def decide(self, patient: Mapping[str, Any]) -> Decision:
+        if self._awaits_result:
+            raise RuntimeError(_PENDING)
+        if not self._turns.tosses:
+            self._policy.learn_from(self._turns, self._scorer.hand_over())
+            self._start_turns()
+        decision = self._turns.decide(self._scorer.score(patient))
+        self._awaits_result = decision.test
+        return decision
+
+    def _start_turns(self) -> None:
+        self._turns = self._policy.turns()
+        self._take_result = self._turns.learn
+        self._scorer.use(self._policy.fit.stacked)
 
 
 def make_policy(
@@ -74,4 +116,7 @@ def make_policy(
     encoding = entry.policy.encoding(reference, risk_score)
     setup = Setup(encoding.width, planned, seed, Start.of(encoding, reference, earlier))
     build: Callable[..., Policy] = entry.policy
-    return LivePolicy(build(setup, **checked), encoding)
+    policy = build(setup, **checked)
+    if isinstance(policy, SpotCheckScout) and isinstance(encoding, BentEncoding):
+        return _InTurns(policy, encoding)
+    return _InBatchesOfOne(policy, encoding)

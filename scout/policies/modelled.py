@@ -11,6 +11,9 @@ from scout.policies.base import Batch, Policy, Setup
 
 
 class ModelledPolicy(Policy):
+    # The fit is kept until there are this many more results, as a share of those it had.
+    _growth_between_fits = 0.0
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._model = RiskModel(setup.width, setup.start)
@@ -22,18 +25,14 @@ class ModelledPolicy(Policy):
         self._is_warm = False
         # Nothing needs these before the next refit, and taking them in together is much faster.
         self._unabsorbed: list[tuple[Floats, Flags, Floats]] = []
-        self._unabsorbed_singly: list[tuple[Floats, float | None]] = []
+        self._results_at_last_fit = 0
 
     def _absorb(self) -> tuple[Floats, Floats]:
         """Take in the patients since the last refit. Return the tested ones, and their results."""
-        if self._unabsorbed_singly:
-            patients, outcomes = zip(*self._unabsorbed_singly, strict=True)
-            known = np.array(outcomes, dtype=np.float64)
-            self._unabsorbed.append((np.array(patients), ~np.isnan(known), known[~np.isnan(known)]))
         if not self._unabsorbed:
             return self._recent.rows[:0], np.empty(0)
         design, tested, results = map(np.concatenate, zip(*self._unabsorbed, strict=True))
-        self._unabsorbed, self._unabsorbed_singly = [], []
+        self._unabsorbed = []
         self._recent.add(design)
         design = design[tested]
         self._model.add(design, results)
@@ -41,7 +40,9 @@ class ModelledPolicy(Policy):
 
     def _refit(self) -> Ellipsoid:
         self._absorb()
-        self._model.refit()
+        if self._model.result_count >= (1 + self._growth_between_fits) * self._results_at_last_fit:
+            self._model.refit()
+            self._results_at_last_fit = self._model.result_count
         self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()

@@ -4,57 +4,28 @@ Nothing here bears on the guarantee: the ledger makes any plan safe, and a poor 
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
 from scout.arrays import Floats
 from scout.policies import spot_rates
-from scout.policies.ledger import Ledger, Terms
+from scout.policies.ledger import Ledger
+from scout.policies.plan import Plan, plan_at
 
 _RATE_STEP = 1.07
 _RATES = [2.2 / _RATE_STEP**step for step in range(130)]
 
 # Standard deviations, roughly, by which the entries to come may exceed their forecast.
-_RESERVE = 0.65
-_GATE_HEADROOM = 1.1
+_RESERVE = 0.5
+_GATE_HEADROOM = 1.05
 # The gate counts as close when within this many of the ledger's rough standard deviations.
-_SWING = 0.3
+_SWING = 0.2
 # The rate can never rise again, so it starts somewhat above the plan and closes in on it.
-_RATE_CAUTION = 0.2
+_RATE_CAUTION = 0.15
 # A mistake made at a higher rate uses up more of the final allowance, so it is priced higher.
-_EARLY_PRICE = 0.7
+_EARLY_PRICE = 0.65
 # The forecast is trusted as if it had been borne out by this much ledger already.
-_FORECAST_WEIGHT = 12.0
-# The model will improve, so the first forecasts are too gloomy by about this share.
-_STILL_TO_LEARN = 0.3
-
-
-class BinTerms(NamedTuple):
-    rate: float
-    probability: float
-    fee: float
-    charge: float
-    refund: float
-    expected_entry: float
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """The terms for each bin of margins."""
-
-    terms: Terms
-    expected_entry: Floats
-    # Everyone whose margin is below this is tested.
-    tau: float
-
-    @cached_property
-    def by_bin(self) -> list[BinTerms]:
-        terms = self.terms
-        columns = (terms.probability, terms.fee, terms.charge, terms.refund, self.expected_entry)
-        return [BinTerms(terms.rate, *row) for row in np.column_stack(columns).tolist()]
+_FORECAST_WEIGHT = 25.0
 
 
 class Planner:
@@ -70,7 +41,6 @@ class Planner:
         # Entries running above their forecast show a model that is too sure of itself.
         entered = ledger.balance - ledger.opening_balance
         scale = max((entered + _FORECAST_WEIGHT) / (self.forecast + _FORECAST_WEIGHT), 0.1)
-        scale *= 1 - _STILL_TO_LEARN * still_to_come**2
         # The gate rounds the allowance up to a whole number, which adds a half on average.
         allowance, final_allowance = allowance + 0.5, allowance * horizon / (seen + 1) + 0.5
         counts = np.bincount(spot_rates.bins_of(margins), minlength=spot_rates.BINS)
@@ -88,11 +58,11 @@ class Planner:
         if needed > _RATES[0] and math.isinf(ledger.highest_rate):
             return None
         rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
-        # A shut gate tests even the clearest patients, so spend more slowly as it closes.
-        swing = max(_SWING * math.sqrt(max(ledger.balance, 0.0)), 0.5)
+        # The gate can hold back even the clearest patients, so spend more slowly as it closes.
+        swing = _SWING * math.sqrt(max(ledger.balance, 1.0))
         caution = still_to_come * math.exp(-max(self._room(rate, allowance), 0) / swing)
         price += (_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP
-        return _plan_for(rate, min(max(round(price), 0), len(spot_rates.PRICES) - 1))
+        return plan_at(rate, min(max(round(price), 0), len(spot_rates.PRICES) - 1))
 
     def _room(self, rate: float, allowance: float) -> float:
         """The gate's headroom, without its steps."""
@@ -139,14 +109,3 @@ def _step_at_least(rate: float) -> int:
     """The position of the lowest rate that is at least this one, within the range of rates."""
     clipped = min(max(rate, _RATES[-1]), _RATES[0])
     return int(math.log(_RATES[0] / clipped, _RATE_STEP) + 1e-9)
-
-
-@lru_cache(maxsize=512)
-def _plan_for(rate: float, price: int) -> Plan | None:
-    terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate)[price])
-    by_coin = terms.probability < 1
-    if not by_coin.any():
-        return None
-    edge = int(by_coin.argmax())
-    tau = spot_rates.LOWEST_MARGIN + edge * spot_rates.BIN_WIDTH if edge else -math.inf
-    return Plan(terms, spot_rates.expected_entry(terms), tau)

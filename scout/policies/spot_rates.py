@@ -10,55 +10,76 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
-from scout.arrays import Floats, Integers
+from scout.arrays import Amount, Floats, Integers
 from scout.policies.ledger import Terms
 
-BINS = 200
-BIN_WIDTH = 0.06
+BINS = 120
+BINS_PER_UNIT = 10.0
 LOWEST_MARGIN = -3.0
 PRICE_STEP = 0.05
 # The price, in tests, of using up one mistake of the allowance.
 PRICES = 0.5 * np.exp(PRICE_STEP * np.arange(140))
 
-_DOUBT = expit(-(LOWEST_MARGIN + BIN_WIDTH * (np.arange(BINS) + 0.5)))
+DOUBT = expit(-(LOWEST_MARGIN + (np.arange(BINS) + 0.5) / BINS_PER_UNIT))
 # Taking no guess as certain keeps the charge for a surprise within bounds.
-_CAUTIOUS_DOUBT = _DOUBT + 0.002
+_CAUTIOUS_DOUBT = DOUBT + 0.001
+# One large charge costs more tests than several small ones, because it brings the gate into play.
+# So an entry x is priced as x + _AVERSION·x².
+_AVERSION = 0.25
+_CANDIDATES = 64
 
 
 def bins_of(margin: Floats) -> Integers:
-    return ((margin - LOWEST_MARGIN) / BIN_WIDTH).clip(0, BINS - 1).astype(np.int64)
+    return ((margin - LOWEST_MARGIN) * BINS_PER_UNIT).clip(0, BINS - 1).astype(np.int64)
 
 
 def bin_of(margin: float) -> int:
-    position = int((margin - LOWEST_MARGIN) / BIN_WIDTH)
+    position = math.floor((margin - LOWEST_MARGIN) * BINS_PER_UNIT)
     return 0 if position < 0 else position if position < BINS else BINS - 1
 
 
-def expected_entry(terms: Terms, doubt: Floats = _DOUBT) -> Floats:
-    tested = doubt * terms.charge - (1 - doubt) * terms.refund
-    return (1 - terms.probability) * terms.fee + terms.probability * tested
+def expected_entry(
+    probability: Amount, fee: Amount, charge: Amount, refund: Amount, doubt: Amount
+) -> Amount:
+    return (1 - probability) * fee + probability * (doubt * charge - (1 - doubt) * refund)
 
 
-def best_terms(rate: float, probability: Floats, doubt: Floats = _CAUTIOUS_DOUBT) -> Terms:
+def expected_entries(terms: Terms) -> Floats:
+    return expected_entry(terms.probability, terms.fee, terms.charge, terms.refund, DOUBT)
+
+
+def best_terms(rate: float, probability: Floats) -> Terms:
     """The fee that makes the expected entry smallest. It solves a quadratic in e^(−fee)."""
     growth, skip = math.exp(rate), 1 - probability
-    middle = skip * (1 + growth) + probability * (1 + doubt * (growth - 1))
+    middle = skip * (1 + growth) + probability * (1 + _CAUTIOUS_DOUBT * (growth - 1))
     fee = np.log((middle + np.sqrt(middle**2 - 4 * growth * skip)) / 2)
     return Terms.fair(rate, probability, np.where(skip > 0, np.maximum(fee, 0), 0.0))
 
 
-@cache
-def probabilities(rate: float) -> Floats:
-    """By price and bin, the p that minimises p + price × the expected entry / rate."""
-    grid = np.geomspace(1 - 1e-9, -0.3 * math.expm1(-rate), 60)
-    terms = best_terms(rate, grid[:, None])
-    # How fast the expected entry falls as p rises. The best p is where that equals rate / price.
-    slope = terms.fee - _CAUTIOUS_DOUBT * terms.charge + (1 - _CAUTIOUS_DOUBT) * terms.refund
-    return np.array([np.interp(rate / PRICES, own, grid, left=1.0) for own in slope.T]).T
+def probabilities(rate: float, price: int) -> Floats:
+    """For each bin, the p that minimises p + price × the priced entry / rate."""
+    candidates, choices, _ = _tables(rate)
+    return candidates.take(choices[price])
 
 
-@cache
 def forecasts(rate: float) -> Floats:
     """Two tables by price and bin, stacked: the share skipped, and the expected entry."""
-    terms = best_terms(rate, probabilities(rate))
-    return np.vstack([1 - terms.probability, expected_entry(terms)]).astype(np.float32)
+    return _tables(rate)[2]
+
+
+@cache
+def _tables(rate: float) -> tuple[Floats, Integers, Floats]:
+    candidates = np.geomspace(1.0, -0.3 * math.expm1(-rate), _CANDIDATES)
+    terms = best_terms(rate, candidates[:, None])
+    priced = expected_entry(
+        terms.probability,
+        terms.fee + _AVERSION * terms.fee**2,
+        terms.charge + _AVERSION * terms.charge**2,
+        terms.refund - _AVERSION * terms.refund**2,
+        _CAUTIOUS_DOUBT,
+    )
+    # Each step down in p saves tests at a dearer rate than the last. Take all that pay.
+    break_even = -rate * np.diff(terms.probability, axis=0) / np.diff(priced, axis=0)
+    choices = (break_even[:, None] > PRICES[:, None]).sum(axis=0, dtype=np.int8)
+    entries = np.take_along_axis(expected_entries(terms), choices, axis=0)
+    return candidates, choices, np.vstack([1 - candidates[choices], entries], dtype=np.float32)
