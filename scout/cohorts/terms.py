@@ -41,7 +41,7 @@ class NumberTerms:
         is_known = np.isfinite(values)
         known = values if is_known.all() else values[is_known]
         # A spread sample is enough for a fill, and spares sorting a very long column.
-        self._fill = float(np.median(known[:: len(known) // 100_000 + 1])) if len(known) else 0.0
+        self._fill = float(np.median(known[:: len(known) // 25_000 + 1])) if len(known) else 0.0
         self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
         is_flag = all(((part == 0) | (part == 1)).all() for part in (known[:100], known))
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
@@ -102,7 +102,7 @@ def knot_of(column: "pd.Series[Any]") -> float | None:
     The log-odds are a straight line in a number that is bell-shaped, with one spread, in the ill
     and in the well. They seldom are in a skewed or two-humped one, such as a cell count.
     """
-    sample = column.iloc[:: len(column) // 20_000 + 1].to_numpy(dtype=np.float64, na_value=np.nan)
+    sample = column.iloc[:: len(column) // 10_000 + 1].to_numpy(dtype=np.float64, na_value=np.nan)
     known = sample[np.isfinite(sample)]
     values, counts = np.unique(known, return_counts=True)
     if len(known) < _FEWEST_TO_BEND or len(values) < 5:

@@ -11,9 +11,6 @@ from scout.policies.base import Batch, Policy, Setup
 
 
 class ModelledPolicy(Policy):
-    # The fit is kept until there are this many more results, as a share of those it had.
-    _growth_between_fits = 0.0
-
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._model = RiskModel(setup.width, setup.start)
@@ -25,7 +22,6 @@ class ModelledPolicy(Policy):
         self._is_warm = False
         # Nothing needs these before the next refit, and taking them in together is much faster.
         self._unabsorbed: list[tuple[Floats, Flags, Floats]] = []
-        self._results_at_last_fit = 0
 
     def _absorb(self) -> tuple[Floats, Floats]:
         """Take in the patients since the last refit. Return the tested ones, and their results."""
@@ -40,13 +36,14 @@ class ModelledPolicy(Policy):
 
     def _refit(self) -> Ellipsoid:
         self._absorb()
-        if self._model.result_count >= (1 + self._growth_between_fits) * self._results_at_last_fit:
-            self._model.refit()
-            self._results_at_last_fit = self._model.result_count
+        self._refit_the_model()
         self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()
         return Ellipsoid(self._model.fit.theta, self._model.fit.covariance)
+
+    def _refit_the_model(self) -> None:
+        self._model.refit()
 
     def _plan(self) -> None:
         """Set the rule for the next block, from the new fit."""

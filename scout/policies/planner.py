@@ -95,10 +95,10 @@ class Planner:
         found: dict[int, tuple[float, float]] = {}
         while True:
             centre = min(max(centre, first), last)
-            nearby = range(max(centre - 3, first), min(centre + 3, last) + 1)
+            nearby = range(max(centre - 2, first), min(centre + 2, last) + 1)
             found |= {step: skipped(step) for step in nearby if step not in found}
             best = max(found, key=found.__getitem__)
-            if abs(best - centre) < 3:
+            if abs(best - centre) < 2:
                 break
             centre = best
         self._last_step = best

@@ -21,6 +21,10 @@ from scout.policies.turns import Turns
 _REASONS = np.array([Reason.INSIDE_THE_BAND, Reason.SPOT_CHECK, Reason.CONFIDENT])
 # Arrays pay for themselves from about this many patients.
 _WORTH_A_BATCH = 50
+# A few more results hardly move the fit, so most refits renew only the plan.
+_GROWTH_BETWEEN_FITS = 1.1
+# The penalty has drawn the scores towards zero already, and the ledger covers overconfidence.
+_SHARE_OF_VARIANCE = 0.5
 
 
 class SpotCheckScout(ModelledPolicy):
@@ -33,7 +37,6 @@ class SpotCheckScout(ModelledPolicy):
     """
 
     encoding = BentEncoding
-    _growth_between_fits = 0.1
 
     def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
         super().__init__(setup)
@@ -43,12 +46,13 @@ class SpotCheckScout(ModelledPolicy):
         self.edges = [0.0, 1.0]
         # The ledger makes an early guess safe, so there is no need to wait for a good model.
         self._warm_up = 3
+        self.fit, self._results_at_last_fit = self._model.fit, 0
         self._calibration = Calibration()
         self._planned: list[tuple[Account, Plan]] = []
 
-    @property
-    def fit(self) -> Fit:
-        return self._model.fit
+    def _block_length(self) -> int:
+        # Early refits are dear for so few patients, and twice as many save no tests.
+        return max(5, min(self.seen // 10, self._horizon // 100))
 
     def _refit(self) -> Ellipsoid:
         design, results = self._absorb()
@@ -56,6 +60,13 @@ class SpotCheckScout(ModelledPolicy):
             self._calibration.learn(self.fit.scores(design).score, results)
         self._scored = np.empty(0)
         return super()._refit()
+
+    def _refit_the_model(self) -> None:
+        if self._model.result_count < _GROWTH_BETWEEN_FITS * self._results_at_last_fit:
+            return
+        super()._refit_the_model()
+        self._results_at_last_fit = self._model.result_count
+        self.fit = Fit(self._model.fit.theta, _SHARE_OF_VARIANCE * self._model.fit.covariance)
 
     def _plan(self) -> None:
         score = self._calibration.corrected(self.fit.scores(self._recent.rows).score)

@@ -59,7 +59,7 @@ def best_terms(rate: float, probability: Floats) -> Terms:
 def probabilities(rate: float, price: int) -> Floats:
     """For each bin, the p that minimises p + price × the priced entry / rate."""
     candidates, choices, _ = _tables(rate)
-    return candidates.take(choices[price])
+    return np.asarray(candidates[choices[price]])
 
 
 def forecasts(rate: float) -> Floats:
@@ -80,6 +80,9 @@ def _tables(rate: float) -> tuple[Floats, Integers, Floats]:
     )
     # Each step down in p saves tests at a dearer rate than the last. Take all that pay.
     break_even = -rate * np.diff(terms.probability, axis=0) / np.diff(priced, axis=0)
-    choices = (break_even[:, None] > PRICES[:, None]).sum(axis=0, dtype=np.int8)
-    entries = np.take_along_axis(expected_entries(terms), choices, axis=0)
+    first_too_dear = np.ceil(np.log(break_even / PRICES[0]) / PRICE_STEP).clip(0, len(PRICES))
+    cells = (first_too_dear.astype(int) * BINS + np.arange(BINS)).ravel()
+    dropped = np.bincount(cells, minlength=(len(PRICES) + 1) * BINS).reshape(-1, BINS)
+    choices = (_CANDIDATES - 1 - dropped[:-1].cumsum(axis=0)).astype(np.int8)
+    entries = expected_entries(terms)[choices, np.arange(BINS)]
     return candidates, choices, np.vstack([1 - candidates[choices], entries], dtype=np.float32)
