@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from mapie.risk_control import BinaryClassificationController, BinaryRisk
@@ -13,11 +14,15 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.cohorts import Named
 from benchmarks.runs import judged, over_seeds
 from scout.arrays import Flags, Floats
-from scout.cohorts.encoding import Encoding
+from scout.cohorts.encoding import BentEncoding, Encoding
 from scout.evaluation.summary import Calls
 from scout.replay import arrival_order
 
-Peer = Callable[[Floats, Flags, float, int], Calls]
+
+class Peer(NamedTuple):
+    play: Callable[[Floats, Flags, float, int], Calls]
+    encoding: type[Encoding]
+
 
 _PILOT_SEEDS = range(2000, 2004)
 _OPTIMISERS = (optim.SGD(0.01), optim.AdaGrad(0.1), optim.AdaGrad(0.3))
@@ -84,32 +89,45 @@ def river(
 def played(named: Named, peer: Peer, seed: int, shuffle: bool = True) -> dict[str, float]:
     cohort = named.cohort
     order = arrival_order(len(cohort), seed, shuffle)
-    x = Encoding(cohort.features).table(cohort.features)[order, 1:]
+    x = peer.encoding(cohort.features).table(cohort.features)[order, 1:]
     ill = cohort.outcome.to_numpy(bool)[order]
-    return judged(peer(x, ill, named.alpha, seed), alpha=named.alpha)
+    return judged(peer.play(x, ill, named.alpha, seed), alpha=named.alpha)
 
 
 def best_mapie(named: Named) -> Peer:
-    settings = product((0.1, 0.2, 0.35, 0.5), (True, False))
-    return _fewest_tests(named, [partial(mapie, share=s, symmetric=y) for s, y in settings])
+    settings = product((0.1, 0.2, 0.35, 0.5), (True, False), _encodings(named))
+    peers = [Peer(partial(mapie, share=s, symmetric=y), encoding) for s, y, encoding in settings]
+    return _fewest_tests(named, peers)
 
 
 def best_river(named: Named) -> Peer:
-    return _fewest_tests(named, [_river_at_the_limit(named, o) for o in range(len(_OPTIMISERS))])
+    settings = product(range(len(_OPTIMISERS)), _encodings(named))
+    return _fewest_tests(named, [_river_at_the_limit(named, *setting) for setting in settings])
+
+
+def _encodings(named: Named) -> list[type[Encoding]]:
+    """The peers may use `scout`'s bends too, where there are any."""
+    features = named.cohort.features
+    has_bends = BentEncoding(features).width > Encoding(features).width
+    return [Encoding, BentEncoding] if has_bends else [Encoding]
 
 
 def _fewest_tests(named: Named, peers: list[Peer]) -> Peer:
     return min(peers, key=lambda peer: _pilot(named, peer)["tested"])
 
 
-def _river_at_the_limit(named: Named, optimiser: int) -> Peer:
+def _river_at_the_limit(named: Named, optimiser: int, encoding: type[Encoding]) -> Peer:
     """It takes no limit, so find the discount at which its mean error rate just meets it."""
-    peer, low, high = partial(river, optimiser=optimiser), 0.05, 10.0
+
+    def peer(discount: float) -> Peer:
+        return Peer(partial(river, optimiser=optimiser, discount=discount), encoding)
+
+    low, high = 0.05, 10.0
     for _ in range(6):
         middle = (low * high) ** 0.5
-        meets = _pilot(named, partial(peer, discount=middle))["rate"] <= named.alpha
+        meets = _pilot(named, peer(middle))["rate"] <= named.alpha
         low, high = (middle, high) if meets else (low, middle)
-    return partial(peer, discount=low)
+    return peer(low)
 
 
 def _pilot(named: Named, peer: Peer) -> dict[str, float]:

@@ -66,9 +66,18 @@ def _replaying() -> Iterator[dict[str, str]]:
 
 
 def _one_at_a_time() -> Iterator[dict[str, str]]:
+    for size in (100_000, 5000):
+        yield from _against_river(logistic(size, 0, features=10), f"{size:,} simulated patients")
+    # River takes only numbers with no gaps, so both are given the features in that form.
+    sample = scout.load_sample("chop-covid")
+    numbers = pd.get_dummies(sample.features, drop_first=True).astype(float)
+    cohort = scout.Cohort(numbers.fillna(numbers.median()), sample.outcome)
+    yield from _against_river(cohort, "chop-covid")
+
+
+def _against_river(cohort: scout.Cohort, name: str) -> Iterator[dict[str, str]]:
     from river import active, linear_model, preprocessing
 
-    cohort = logistic(100_000, 0, features=10)
     patients = list(zip(cohort.features.to_dict("records"), cohort.outcome.tolist(), strict=True))
 
     def ours() -> None:
@@ -87,7 +96,7 @@ def _one_at_a_time() -> Iterator[dict[str, str]]:
 
     times = _medians(ours, partial(rivers, False), partial(rivers, True))
     own, bare, scaled = (1e6 * seconds / len(cohort) for seconds in times)
-    task = "one patient at a time, 10 features"
+    task = f"one at a time: {name}, {cohort.features.shape[1]} features"
     yield _row(task, own, "River's `EntropySampler` on its logistic regression", bare, "µs")
     yield _row(task, own, "the same with `StandardScaler`, as clinical units need", scaled, "µs")
 

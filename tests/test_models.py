@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import statsmodels.api as sm
 from scipy.special import expit
@@ -66,6 +67,11 @@ def test_the_true_coefficients_give_the_true_risks():
     risk = expit(encoding.table(cohort.features) @ encoding.true_coefficients(cohort.truth))
     np.testing.assert_allclose(risk, cohort.truth.risk, atol=1e-9)
     assert encoding.true_coefficients(scout.simulate("silent-cases").truth) is None
+
+
+def test_a_very_long_table_is_scaled_well_whatever_its_row_order():
+    features = pd.DataFrame({"in turn": np.resize([100.0, 300.0], 400_000)})
+    assert abs(Encoding(features).table(features)[:, 1]) == pytest.approx(1, abs=0.02)
 
 
 def test_odds_ratios_are_in_the_users_terms():

@@ -22,6 +22,7 @@ MOST_TERMS = 200
 _MOST_TERMS_TO_BEND = 40
 _CLIP = 5.0
 _CHUNK = 4096
+_ENOUGH_TO_SCALE = 100_000
 
 
 class Encoding:
@@ -48,12 +49,12 @@ class Encoding:
         self._reshape(reference)
         self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
         check_term_count({f.name: len(f.terms) for f in self._features.values()})
-        columns = self._columns(reference)
+        columns = self._columns(_enough_of(reference))
         self._centre = np.array([column.mean() for column in columns])
         spread = np.array([column.std() for column in columns])
         # Rounding leaves a constant column with a tiny spread, which must not be blown up.
         self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
-        self._adapt(columns)
+        self._adapt(reference)
 
     @property
     def width(self) -> int:
@@ -130,7 +131,7 @@ class Encoding:
     def _reshape(self, reference: pd.DataFrame) -> None:
         """A hook for encodings that make other terms of some features."""
 
-    def _adapt(self, columns: list[Floats]) -> None:
+    def _adapt(self, reference: pd.DataFrame) -> None:
         """A hook for encodings that need more than means and spreads."""
 
     def _scale_terms(self, raw: Floats) -> Floats:
@@ -186,8 +187,8 @@ class UnitBallEncoding(Encoding):
 
     has_intercept = False
 
-    def _adapt(self, columns: list[Floats]) -> None:
-        raw = _stacked(columns, len(columns[0]) if columns else 1)
+    def _adapt(self, reference: pd.DataFrame) -> None:
+        raw = _stacked(self._columns(reference), len(reference))
         self._as_given = bool(np.linalg.norm(raw, axis=1).max() <= 1 + 1e-9)
         standard = super()._scale_terms(raw)
         self._radius = max(float(np.linalg.norm(standard, axis=1).max()), 1.0)
@@ -203,6 +204,14 @@ class UnitBallEncoding(Encoding):
 
     def _rescale(self, intercept: float, slopes: Floats) -> Floats | None:
         return slopes if self._as_given and intercept == 0 else None
+
+
+def _enough_of(reference: pd.DataFrame) -> pd.DataFrame:
+    """Enough patients to set the scales by. The same ones are drawn every time."""
+    if len(reference) <= 2 * _ENOUGH_TO_SCALE:
+        return reference
+    rows = np.random.default_rng(0).integers(len(reference), size=_ENOUGH_TO_SCALE)
+    return reference.iloc[np.sort(rows)]
 
 
 def _stacked(columns: list[Floats], rows: int) -> Floats:
