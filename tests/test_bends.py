@@ -6,6 +6,7 @@ import pytest
 from scipy.special import expit
 
 import scout
+from scout.cli.main import main
 from scout.cohorts.encoding import BentEncoding, Encoding
 from scout.cohorts.one_patient import PatientScorer
 from scout.cohorts.terms import knot_of
@@ -71,6 +72,13 @@ def test_each_slope_has_an_odds_ratio_and_a_patient_is_explained_by_whole_featur
     assert "up to" in lower.term
     assert lower.high < 1 < upper.low
     assert sorted(explain(assessment, 1500).drivers["feature"]) == sorted(measurements())
+
+
+@pytest.mark.parametrize(("policy", "bends"), [("scout", True), ("freeze", False)])
+def test_the_report_explains_bends_only_where_there_are_some(tmp_path, policy, bends):
+    report = tmp_path / "report.html"
+    main(["report", "--sample", "wisconsin-biopsy", "--policy", policy, "--out", str(report)])
+    assert ("not a clinical cut-off" in report.read_text(encoding="utf-8")) == bends
 
 
 def test_the_true_coefficients_of_a_bent_simulation_give_the_true_risks():

@@ -143,6 +143,7 @@ def test_columns_of_the_same_name_are_both_kept():
         (lines(HEADER, *ROWS[:9], "P9,40,Male,37,5,Mild,1", *ROWS[9:]), "Line 11 has 7 cells"),
         (lines(HEADER, *ROWS * 3, 'P9,40,Male,37.5,Mild,"1', *ROWS), "line 362 is never closed"),
         (lines(HEADER, 'P1,40,"Male,37,Mild,1', 'P2,40,Male",37,Mild,1', *ROWS), "line 2 is never"),
+        (lines(HEADER, *ROWS[:9], "P9,40,Ma\0le,37,Mild,1", *ROWS[9:]), "Line 11 holds an invis"),
         (b"<html><table><tr><td>Result", "web page"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a table"),
         (zipped({"a.csv": TEXT, "b.csv": TEXT}), "Unpack"),

@@ -11,7 +11,7 @@ import numpy as np
 
 from scout.arrays import Floats, Integers
 from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import encoding_of, target_coefficients
+from scout.evaluation.coefficients import encoding_of, step_note, target_coefficients
 from scout.evaluation.summary import LimitCheck
 from scout.evaluation.wording import MISTAKE_NAMES, denominator
 from scout.policies.base import REASON_WORDS
@@ -156,6 +156,7 @@ def _model(assessment: Assessment, arrays: dict[str, Floats]) -> dict[str, Any] 
     )
     return {
         "labels": labels,
+        "stepNote": step_note(encoding),
         "axes": axes.tolist(),
         "target": (target * steps).tolist(),
         "targetName": target_name,

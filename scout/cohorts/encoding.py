@@ -60,6 +60,10 @@ class Encoding:
     def width(self) -> int:
         return len(self.terms) + self.has_intercept
 
+    @property
+    def bent_features(self) -> list[BentTerms]:
+        return [f for f in self._features.values() if isinstance(f, BentTerms)]
+
     def table(self, features: pd.DataFrame) -> Floats:
         columns, design = self._columns(features), np.empty((len(features), self.width))
         # A few rows at a time stay in the processor's cache.
@@ -113,8 +117,7 @@ class Encoding:
 
     def true_coefficients(self, truth: Truth) -> Floats | None:
         """A simulation's coefficients on this scale, if this model can express them."""
-        bent = [f for f in self._features.values() if isinstance(f, BentTerms)]
-        named = [term.feature for term in self.terms]
+        bent, named = self.bent_features, [term.feature for term in self.terms]
         if truth.slopes is None or sorted(named) != sorted(
             [*truth.slopes, *(f.name for f in bent)]
         ):

@@ -20,8 +20,9 @@ GLOSSARY = {
     "Ledger": "SCOUT's tally of wrong guesses caught by spot checks, which bounds the unseen ones.",
     "Warm-up": "The first patients, who are all tested so that the model can learn.",
     "Oracle": (
-        "A yardstick that knows every true risk in advance. For a real cohort it is the best rule "
-        "in hindsight, fitted on every outcome."
+        "A yardstick that knows every true risk in advance. For a real cohort it is the best "
+        "straight-line rule in hindsight, fitted on every outcome. Where risk is far from a "
+        "straight line, a policy can beat it."
     ),
     "Ellipsoid": "The combinations of odds ratios that are plausible, given the results so far.",
     "Flip point": "The risk above which a test is worth its cost.",

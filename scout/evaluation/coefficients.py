@@ -46,6 +46,17 @@ def odds_ratios(assessment: Assessment) -> pd.DataFrame | None:
     )
 
 
+def step_note(encoding: Encoding) -> str:
+    """What the odds ratio of a number is for."""
+    note = "A number's step is one standard deviation."
+    if encoding.bent_features:
+        note += (
+            " A number that is not bell-shaped has one odds ratio up to the cohort's average and "
+            "another above it. That dividing value is not a clinical cut-off."
+        )
+    return note
+
+
 @dataclass(frozen=True, eq=False)
 class Explanation:
     risk: float

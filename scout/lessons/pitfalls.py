@@ -154,7 +154,7 @@ DRIFT = Lesson(
     r"A ledger opens at $\log\frac1\delta$. Each skipped test adds a fee $f$. A spot check of "
     r"chance $p$ adds $-\log(1-\frac{1-p}{p}(e^{\lambda-f}-1))$ if the guess was wrong, and gives "
     r"a small refund if it was right. The balance over $\lambda$ bounds the unseen mistakes, and a "
-    r"test is left to the coin only while that fits in the limit. No step assumes a model.",
+    r"test may be skipped only if that will still fit in the limit. No step assumes a model.",
     _drift,
     (Control("alpha", "Limit on wrong calls", (0.03, 0.05, 0.08), 0.05, True),),
 )

@@ -42,12 +42,24 @@ def decode(data: bytes, encoding: str | None, notes: list[str]) -> str:
             "or save the file as “CSV UTF-8”."
         )
     text = text.lstrip("\ufeff").rstrip("\x1a\0")
+    text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
     if "\0" in text:
-        raise CohortError(
+        raise CohortError(_stray_zero_byte(text))
+    return text
+
+
+def _stray_zero_byte(text: str) -> str:
+    """A few are damage within a text file. Many mean a file of some other kind."""
+    if text.count("\0") * 500 > len(text):
+        return (
             "This is not a table that can be read, or it is damaged. Use CSV, Excel, SPSS, Stata "
             "or Parquet."
         )
-    return re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
+    line = text.count("\n", 0, text.index("\0")) + 1
+    return (
+        f"Line {line} holds an invisible character (a zero byte), so the file may be damaged. "
+        "Export it again, or retype that line."
+    )
 
 
 def _marked_encoding(data: bytes) -> str | None:

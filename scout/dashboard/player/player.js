@@ -43,7 +43,7 @@ class Player {
     const level = model.isPublished ? "The paper's own" : `An approximate ${chosenPercent(this.run.confidence)}`;
     const target = `✕ is the ${model.targetName}.`;
     this.say("ellipse-note", `${level} confidence region, with earlier ones fading. ${target}`);
-    this.say("forest-note", `${level} interval for each. A number's step is one standard deviation. ${target}`);
+    this.say("forest-note", `${level} interval for each. ${model.stepNote} ${target}`);
   }
 
   say(name, words) {
