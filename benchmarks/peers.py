@@ -107,8 +107,7 @@ def best_river(named: Named) -> Peer:
 
 def _encodings(named: Named) -> list[type[Encoding]]:
     """The peers may use `scout`'s bends too, where there are any."""
-    features = named.cohort.features
-    has_bends = BentEncoding(features).width > Encoding(features).width
+    has_bends = BentEncoding(named.cohort.features).bent_features
     return [Encoding, BentEncoding] if has_bends else [Encoding]
 
 

@@ -116,7 +116,7 @@ def _play_a_batch(policy: Policy, waiting: Floats, outcome: Floats) -> _Played:
 def _play_in_turns(policy: SpotCheckScout, waiting: Floats, outcome: Floats) -> _Played:
     turns = policy.turns(min(len(waiting), _TURNS_AT_ONCE))
     design = waiting[: len(turns.tosses)]
-    scores = policy.fit.scores(design).score
+    scores = policy.scores_of_the_next(design)
     ledgers = [account.ledger for account in policy.accounts]
     decisions, bounds = [], []
     for score, ill in zip(scores.tolist(), outcome[: len(design)].tolist(), strict=True):

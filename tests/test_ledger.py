@@ -59,7 +59,7 @@ def test_terms_that_pass_the_gate_are_fair_and_leave_the_bound_within_the_allowa
     for headroom in np.linspace(-3, 1, 41) * rate:
         for terms in plan_at(rate, 50).by_bin[60::10]:
             account = Account(Limit(Mistake.ANY, 0.05), 0.05)
-            account.follow(plan_at(rate, 50), 200, 0.0)
+            account.follow(plan_at(rate, 50))
             account.ledger.balance = 11 * rate - headroom
             allowed = account.through_the_gate(terms, 200, 0.0)
             assert allowed.probability >= terms.probability

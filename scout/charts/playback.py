@@ -11,7 +11,7 @@ import numpy as np
 
 from scout.arrays import Floats, Integers
 from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import encoding_of, step_note, target_coefficients
+from scout.evaluation.coefficients import step_note, target_coefficients
 from scout.evaluation.summary import LimitCheck
 from scout.evaluation.wording import MISTAKE_NAMES, denominator
 from scout.policies.base import REASON_WORDS
@@ -138,7 +138,7 @@ def _model(assessment: Assessment, arrays: dict[str, Floats]) -> dict[str, Any] 
     fits = [
         fits[i] for i in np.unique(np.linspace(0, len(fits) - 1, MOST_FITS).round().astype(int))
     ]
-    encoding = encoding_of(assessment)
+    encoding = assessment.encoding
     labels, steps = encoding.contrasts()
     target_name, target = target_coefficients(assessment, encoding)
     strength = np.abs(target)

@@ -7,6 +7,7 @@ from typing import Any
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
+from scout.cohorts.encoding import Encoding
 from scout.evaluation.summary import Calls, LimitCheck
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, limits_in
@@ -57,6 +58,10 @@ class Assessment:
     @cached_property
     def calls(self) -> Calls:
         return Calls.of(self.run.decisions)
+
+    @cached_property
+    def encoding(self) -> Encoding:
+        return self.entry.policy.encoding(self.cohort.features, self.cohort.risk_score)
 
     @cached_property
     def checks(self) -> list[LimitCheck]:

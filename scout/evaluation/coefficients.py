@@ -13,11 +13,6 @@ from scout.evaluation.assessment import Assessment
 from scout.policies.oracle import fit_in_hindsight
 
 
-def encoding_of(assessment: Assessment) -> Encoding:
-    cohort = assessment.cohort
-    return assessment.entry.policy.encoding(cohort.features, cohort.risk_score)
-
-
 def target_coefficients(assessment: Assessment, encoding: Encoding) -> tuple[str, Floats]:
     """What the ellipsoid is closing in on, and its honest name."""
     cohort = assessment.cohort
@@ -34,7 +29,7 @@ def odds_ratios(assessment: Assessment) -> pd.DataFrame | None:
     ellipsoid = assessment.run.refits[-1].ellipsoid
     if ellipsoid is None:
         return None
-    labels, steps = encoding_of(assessment).contrasts()
+    labels, steps = assessment.encoding.contrasts()
     reach = ellipsoid.radius(1, 0.05) * np.sqrt(np.diag(ellipsoid.covariance))
     ends = {"odds_ratio": 0.0, "low": -1.0, "high": 1.0}
     return pd.DataFrame(
@@ -73,7 +68,7 @@ def explain(assessment: Assessment, arrival: int) -> Explanation | None:
         return None
     decision = assessment.run.decisions.iloc[arrival]
     patient = assessment.cohort.features.iloc[[decision["row"]]]
-    encoding = encoding_of(assessment)
+    encoding = assessment.encoding
     x = encoding.table(patient)[0]
     reach = ellipsoid.radius(1, 0.05) * np.sqrt(x @ ellipsoid.covariance @ x)
     low, high = expit(x @ ellipsoid.theta + np.array([-reach, reach]))

@@ -6,7 +6,7 @@ import pandas as pd
 from scout.charts import style
 from scout.cohorts.scenarios import simulate
 from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import encoding_of, target_coefficients
+from scout.evaluation.coefficients import target_coefficients
 from scout.evaluation.summary import Calls
 from scout.lessons.lesson import Control, Finding, Lesson
 from scout.replay import replay
@@ -62,7 +62,7 @@ def _band(seed: int, low: float, high: float) -> Finding:
 def _ellipse(seed: int, patients: int) -> Finding:
     cohort = simulate("covid", seed=seed)
     assessment = Assessment.of(cohort, replay(cohort, seed=seed))
-    encoding, axes = encoding_of(assessment), [1, 2]
+    encoding, axes = assessment.encoding, [1, 2]
     labels, steps = encoding.contrasts()
     chart = style.figure(
         *(f"Odds ratio of {labels[axis]}" for axis in axes), x_format="", y_format="", height=380

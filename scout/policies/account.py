@@ -24,18 +24,17 @@ class Account:
         # The gate's ceiling when last worked out. Under one plan it can only have risen since.
         self.known_ceiling = -math.inf
 
-    def follow(self, plan: Plan | None, t: int, confirmed_cases: float) -> None:
-        self.plan = plan
-        if plan:
-            self.update_ceiling(plan.terms.rate, t, confirmed_cases)
+    def follow(self, plan: Plan | None) -> None:
+        self.plan, self.known_ceiling = plan, -math.inf
 
-    def update_ceiling(self, rate: float, t: int, confirmed_cases: float) -> None:
+    def headroom(self, rate: float, t: int, confirmed_cases: float) -> float:
+        """The largest fee that the gate allows for patient t. It renews `known_ceiling`."""
         self.known_ceiling = ceiling(rate, self.limit.allowance(float(t), confirmed_cases))
+        return self.known_ceiling - self.ledger.balance
 
     def through_the_gate(self, terms: BinTerms, t: int, confirmed_cases: float) -> BinTerms:
         """The planned terms if the gate allows them, or else the best that it does allow."""
-        self.update_ceiling(terms.rate, t, confirmed_cases)
-        headroom = self.known_ceiling - self.ledger.balance
+        headroom = self.headroom(terms.rate, t, confirmed_cases)
         if terms.fee <= headroom:
             return terms
         cut = terms.at_fee(headroom - _CLEARANCE)
@@ -58,9 +57,9 @@ class Offer:
 
     def clear_of_the_gate(self, own: Flags, tested: Flags, t: Floats, cases: float) -> int:
         """Take on these patients. How many pass the gate even if every checked guess is wrong?"""
-        self._own, self._fee = own, self._terms.fee[self._bins]
-        self._if_wrong = np.where(tested, self._terms.charge[self._bins], self._fee) * own
-        after_fee = self.account.ledger.balance + self._fee
+        self._own, fee = own, self._terms.fee[self._bins]
+        self._if_wrong = np.where(tested, self._terms.charge[self._bins], fee) * own
+        after_fee = self.account.ledger.balance + fee
         after_fee[1:] += self._if_wrong[:-1].cumsum()
         allowed = ceiling(self._terms.rate, self.account.limit.allowance(t, cases))
         return first_true(own & (after_fee > allowed))

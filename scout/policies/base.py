@@ -123,6 +123,8 @@ class Policy(ABC):
     """
 
     encoding: ClassVar[type[Encoding]] = Encoding
+    # A block holds at most one patient for every this many already seen.
+    _SEEN_PER_BLOCK: ClassVar[int] = 20
 
     def __init__(self, setup: Setup) -> None:
         self.seen = 0
@@ -170,7 +172,7 @@ class Policy(ABC):
         self.refits.append(Refit(self.seen, self._refit()))
 
     def _block_length(self) -> int:
-        return max(5, min(self.seen // 20, self._horizon // 100))
+        return max(5, min(self.seen // self._SEEN_PER_BLOCK, self._horizon // 100))
 
     def _arrival_numbers(self, count: int) -> Floats:
         return np.arange(self.seen + 1.0, self.seen + count + 1.0)

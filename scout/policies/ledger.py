@@ -68,7 +68,7 @@ class Ledger:
         """With probability 1 − δ, the unseen mistakes so far are at most this many."""
         return math.ceil(self._mistakes_covered) - 1.0 if self._mistakes_covered > 0 else 0.0
 
-    def enter(self, rate: float, amount: float, untested: bool) -> None:
+    def enter(self, rate: float, amount: float, *, untested: bool) -> None:
         """Enter a patient who was left to the coin."""
         if rate > self.highest_rate:
             raise RuntimeError("The ledger's rate may never rise.")

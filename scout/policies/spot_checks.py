@@ -37,6 +37,8 @@ class SpotCheckScout(ModelledPolicy):
     """
 
     encoding = BentEncoding
+    # Early refits are dear for so few patients, and twice as many save no tests.
+    _SEEN_PER_BLOCK = 10
 
     def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
         super().__init__(setup)
@@ -49,10 +51,6 @@ class SpotCheckScout(ModelledPolicy):
         self.fit, self._results_at_last_fit = self._model.fit, 0
         self._calibration = Calibration()
         self._planned: list[tuple[Account, Plan]] = []
-
-    def _block_length(self) -> int:
-        # Early refits are dear for so few patients, and twice as many save no tests.
-        return max(5, min(self.seen // 10, self._horizon // 100))
 
     def _refit(self) -> Ellipsoid:
         design, results = self._absorb()
@@ -70,12 +68,10 @@ class SpotCheckScout(ModelledPolicy):
 
     def _plan(self) -> None:
         score = self._calibration.corrected(self.fit.scores(self._recent.rows).score)
-        t, cases = self.seen + 1, self._confirmed_cases
         for account in self.accounts:
-            allowance = account.limit.allowance(float(t), cases)
+            allowance = account.limit.allowance(self.seen + 1.0, self._confirmed_cases)
             margins = account.limit.margins(score)
-            plan = account.planner.plan(margins, allowance, self.seen, self._horizon)
-            account.follow(plan, t, cases)
+            account.follow(account.planner.plan(margins, allowance, self.seen, self._horizon))
         self._planned = [(account, account.plan) for account in self.accounts if account.plan]
         edges = band(self.ledgers, [account.tau for account in self.accounts])
         self.edges = [expit(self._calibration.uncorrected(float(edge))) for edge in edges]
@@ -106,17 +102,21 @@ class SpotCheckScout(ModelledPolicy):
         if len(self._tosses_until_refit()) < _WORTH_A_BATCH or not self._planned:
             return False
         for account, plan in self._planned:
-            account.update_ceiling(plan.terms.rate, self.seen + 1, self._confirmed_cases)
+            headroom = account.headroom(plan.terms.rate, self.seen + 1, self._confirmed_cases)
             # No fee is as large as the rate, and nor is the worst case on average.
-            if account.known_ceiling - account.ledger.balance < _WORTH_A_BATCH * plan.terms.rate:
+            if headroom < _WORTH_A_BATCH * plan.terms.rate:
                 return False
         return True
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def scores_of_the_next(self, design: Floats) -> Floats:
+        """Patients whom a batch scored, but did not reach, are not scored again."""
         if len(self._scored) < len(design):
             fresh = self.fit.scores(design[len(self._scored) :]).score
             self._scored = np.concatenate([self._scored, fresh])
-        score = self._scored[: len(design)]
+        return self._scored[: len(design)]
+
+    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+        score = self.scores_of_the_next(design)
         corrected, t = self._calibration.corrected(score), self._arrival_numbers(len(score))
         self._offers = [
             Offer(account, plan, bins_of(account.limit.margins(corrected)))

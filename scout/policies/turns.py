@@ -62,7 +62,7 @@ class Turns:
         if toss < probability:
             self._spot_check = chosen
             return Decision(True, guess, risk, probability, _SPOT_CHECK)
-        account.ledger.enter(terms.rate, terms.fee, True)
+        account.ledger.enter(terms.rate, terms.fee, untested=True)
         return Decision(False, guess, risk, probability, _CONFIDENT)
 
     def learn(self, outcome: float) -> None:
@@ -72,7 +72,7 @@ class Turns:
         if self._spot_check is not None:
             account, terms, guess = self._spot_check
             amount = -terms.refund if outcome == guess else terms.charge
-            account.ledger.enter(terms.rate, amount, False)
+            account.ledger.enter(terms.rate, amount, untested=False)
             self._spot_check = None
 
 

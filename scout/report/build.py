@@ -16,7 +16,7 @@ from scout.cohorts.origin import Origin, as_flags
 from scout.evaluation import accuracy, advice, risk_quality, subgroups, wording
 from scout.evaluation.assessment import Assessment
 from scout.evaluation.baseline import baseline_table
-from scout.evaluation.coefficients import encoding_of, odds_ratios, step_note
+from scout.evaluation.coefficients import odds_ratios, step_note
 from scout.evaluation.parallel import Progress
 from scout.evaluation.tradeoff import savings_by_limit
 from scout.report.redaction import shareable_notes
@@ -65,7 +65,7 @@ def build_report(
         },
         subgroup_caveat=subgroups.SUBGROUP_CAVEAT,
         coefficients=_coefficients(assessment),
-        step_note=step_note(encoding_of(assessment)),
+        step_note=step_note(assessment.encoding),
         version=__version__,
         command=shlex.join(["scout", "report", *origin.arguments, *flags]),
         plotly=get_plotlyjs(),
