@@ -105,7 +105,7 @@ def test_scout_keeps_working_past_its_horizon(horizon):
         if policy.decide(patient).test:
             policy.learn(ill)
             tests += 1
-    assert tests < 0.75 * len(cohort)
+    assert tests < 0.7 * len(cohort)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ def assert_fair(terms):
     assert np.all((p > 0) & (p <= 1))
     if_wrong = (1 - p) * np.exp(terms.rate - terms.fee) + p * np.exp(-terms.charge)
     if_right = (1 - p) * np.exp(-terms.fee) + p * np.exp(terms.refund)
-    np.testing.assert_allclose([if_wrong, if_right], 1, atol=1e-10)
+    np.testing.assert_allclose([if_wrong, if_right], 1, atol=1e-12)
 
 
 @pytest.mark.parametrize("rate", [2.2, 0.7, 0.1, 0.004])
@@ -88,3 +88,5 @@ def test_the_table_agrees_with_a_direct_search(bin_):
     best = minimize(objective, [0.6, 0.02], method="Nelder-Mead", options={"xatol": 1e-7})
     terms = plan_at(rate, price).by_bin[bin_]
     assert objective([terms.probability, terms.fee]) == pytest.approx(best.fun, abs=0.003)
+    # At this rate, the table's candidates for p are 4.6% apart.
+    assert terms.probability == pytest.approx(best.x[0], rel=0.046)
