@@ -5,7 +5,7 @@ import streamlit as st
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
-from scout.evaluation.wording import NOT_A_DEVICE
+from scout.wording.result import NOT_A_DEVICE
 
 keep_data_here()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")

@@ -10,7 +10,7 @@ import scout
 from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import table
 from benchmarks.runs import judged, over_seeds, replayed
-from scout.evaluation.summary import Calls
+from scout.measures.summary import Calls
 
 _POPULATIONS = {
     "stable": "logistic and stable",

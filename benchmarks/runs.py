@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 import scout
-from scout.evaluation.assessment import yardsticks
-from scout.evaluation.parallel import run_jobs
-from scout.evaluation.summary import Calls, LimitCheck
+from scout.experiments.parallel import run_jobs
+from scout.measures.assessment import yardsticks
+from scout.measures.summary import Calls, LimitCheck
 
 
 def over_seeds(job: Callable[[int], dict[str, Any]], seeds: Iterable[int]) -> pd.DataFrame:

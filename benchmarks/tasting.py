@@ -11,7 +11,7 @@ import scout
 from benchmarks.cohorts import SEEDS, Named, groups, logistic
 from benchmarks.evidence import table
 from benchmarks.runs import over_seeds, replayed
-from scout.cohorts.encoding import Encoding
+from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
 from scout.policies.oracle import fit_in_hindsight
 

@@ -12,7 +12,7 @@ from benchmarks.cohorts import SEEDS, Named
 from benchmarks.evidence import FIGURES, table
 from benchmarks.runs import over_seeds
 from scout.arrays import Floats
-from scout.evaluation.summary import Calls, LimitCheck
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.limits import Limit, Mistake
 
 _SIZE = 100_000

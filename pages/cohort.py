@@ -10,11 +10,11 @@ from scout.dashboard.privacy import is_classroom
 from scout.dashboard.sidebar import UPLOAD, select_upload
 from scout.dashboard.upload import current_upload, forget_upload
 from scout.dashboard.widgets import escaped, show_notes, show_table
-from scout.evaluation.advice import too_few
-from scout.evaluation.assessment import yardsticks
-from scout.evaluation.baseline import baseline_table, gap_table
-from scout.evaluation.cross_validation import FOLDS, MOST_PATIENTS, cross_validated_auc
-from scout.evaluation.wording import auc_in_words
+from scout.experiments.cross_validation import FOLDS, MOST_PATIENTS, cross_validated_auc
+from scout.measures.assessment import yardsticks
+from scout.wording.advice import too_few
+from scout.wording.baseline import baseline_table, gap_table
+from scout.wording.result import auc_in_words
 from scout.words import percent
 
 session.through_app()

@@ -8,13 +8,13 @@ from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.privacy import is_classroom
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
-from scout.evaluation import comparison_words
-from scout.evaluation.assessment import YARDSTICK_SETTINGS
-from scout.evaluation.comparison import DEFAULT_POLICIES, REPEATS, compare
-from scout.evaluation.practice import Practice
-from scout.evaluation.subgroups import subgroup_columns
-from scout.evaluation.tradeoff import frontiers
+from scout.experiments.comparison import DEFAULT_POLICIES, REPEATS, compare
+from scout.experiments.tradeoff import frontiers
+from scout.measures.assessment import YARDSTICK_SETTINGS
+from scout.measures.practice import Practice
 from scout.policies.registry import POLICIES
+from scout.wording import comparison as comparison_words
+from scout.wording.subgroups import subgroup_columns
 
 session.through_app()
 

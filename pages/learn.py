@@ -5,8 +5,8 @@ import streamlit as st
 from scout.dashboard import session
 from scout.dashboard.glossary import GLOSSARY
 from scout.dashboard.lesson_view import show_lesson
-from scout.evaluation.wording import NOT_A_DEVICE
 from scout.lessons.course import LESSONS
+from scout.wording.result import NOT_A_DEVICE
 
 session.through_app()
 

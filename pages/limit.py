@@ -7,8 +7,9 @@ from scout.charts.comparison import growth_curve, savings_curve
 from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
-from scout.evaluation import tradeoff, wording
+from scout.experiments import tradeoff
 from scout.policies.limits import Limit
+from scout.wording import result as wording
 from scout.words import exact_percent, percent
 
 session.through_app()

@@ -8,10 +8,12 @@ from scout.dashboard import session
 from scout.dashboard.log_view import show_estimates
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
-from scout.evaluation import accuracy, risk_quality, subgroups, wording
-from scout.evaluation.coefficients import explain
-from scout.evaluation.summary import missed_patients
+from scout.measures import risk_quality
+from scout.measures.coefficients import explain
+from scout.measures.summary import missed_patients
 from scout.report.build import build_report, usual_subgroups
+from scout.wording import accuracy, subgroups
+from scout.wording import result as wording
 from scout.words import percent
 
 session.through_app()

@@ -8,7 +8,7 @@ from scout.dashboard.glossary import GLOSSARY
 from scout.dashboard.memory import remembered
 from scout.dashboard.player import show_player
 from scout.dashboard.widgets import download, escaped
-from scout.evaluation import wording
+from scout.wording import result as wording
 from scout.words import percent
 
 session.through_app()

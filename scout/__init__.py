@@ -14,14 +14,14 @@ from scout.cohorts.head_start import head_start
 from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.samples import load_sample
 from scout.cohorts.scenarios import simulate
-from scout.evaluation.comparison import compare
-from scout.evaluation.from_log import estimate_from_log, read_log
-from scout.evaluation.practice import Practice
+from scout.experiments.comparison import compare
+from scout.measures.from_log import estimate_from_log, read_log
+from scout.measures.practice import Practice
 from scout.models.online import ProbabilityModel
 from scout.policies.base import Decision
-from scout.policies.live import make_policy
-from scout.replay import replay
-from scout.run import Run
+from scout.screening.live import make_policy
+from scout.screening.replay import replay
+from scout.screening.run import Run
 from scout.version import __version__
 
 __all__ = [

@@ -7,13 +7,13 @@ from scipy.special import expit
 
 import scout
 from scout.cli.main import main
-from scout.cohorts.encoding import BentEncoding, Encoding
-from scout.cohorts.one_patient import PatientScorer
 from scout.cohorts.terms import knot_of
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import explain, odds_ratios
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import explain, odds_ratios
+from scout.models.encoding import BentEncoding, Encoding
 from scout.models.logistic import Fit
-from scout.policies.spot_checks import SpotCheckScout
+from scout.policies.spot_checks.policy import SpotCheckScout
+from scout.screening.one_patient import PatientScorer
 
 
 def measurements(size=2000):

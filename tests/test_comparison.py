@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 import scout
-from scout.evaluation import tradeoff
-from scout.evaluation.comparison_words import readable_table, reading
+from scout.experiments import tradeoff
 from scout.policies.limits import Mistake
+from scout.wording.comparison import readable_table, reading
 from tests.helpers import patients, read
 
 COHORT = scout.simulate(size=600)

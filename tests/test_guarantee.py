@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import scout
-from scout.policies.spot_checks import SpotCheckScout
+from scout.policies.spot_checks.policy import SpotCheckScout
 from tests.helpers import logistic_cohort, most_breaches
 
 DELTA = 0.05

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from scout.policies import spot_rates
-from scout.policies.account import Account
-from scout.policies.ledger import Ledger, Terms, ceiling
 from scout.policies.limits import Limit, Mistake
-from scout.policies.plan import plan_at
+from scout.policies.spot_checks import rates
+from scout.policies.spot_checks.account import Account
+from scout.policies.spot_checks.ledger import Ledger, Terms, ceiling
+from scout.policies.spot_checks.plan import plan_at
 
 
 def assert_fair(terms):
@@ -19,8 +19,8 @@ def assert_fair(terms):
 
 @pytest.mark.parametrize("rate", [2.2, 0.7, 0.1, 0.004])
 def test_every_rule_is_a_fair_bet_whether_the_guess_is_right_or_wrong(rate):
-    for price in range(len(spot_rates.PRICES)):
-        terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate, price))
+    for price in range(len(rates.PRICES)):
+        terms = rates.best_terms(rate, rates.probabilities(rate, price))
         assert_fair(terms)
         # Batches count on this, to be sure of their first patient and of their worst case.
         assert np.all((terms.fee >= 0) & (terms.fee < rate) & (terms.charge >= -terms.refund))
@@ -74,7 +74,7 @@ def test_terms_that_pass_the_gate_are_fair_and_leave_the_bound_within_the_allowa
 @pytest.mark.parametrize("bin_", [57, 66, 90])
 def test_the_table_agrees_with_a_direct_search(bin_):
     rate, price = 0.2, 55
-    doubt = spot_rates._CAUTIOUS_DOUBT[bin_]
+    doubt = rates._CAUTIOUS_DOUBT[bin_]
 
     def objective(point):
         p, fee = point
@@ -82,8 +82,8 @@ def test_the_table_agrees_with_a_direct_search(bin_):
         if not (0 < p <= 1 and left > 0):
             return np.inf
         entries = np.array([fee, -np.log(left / p), -np.log((1 - (1 - p) * np.exp(-fee)) / p)])
-        priced = (entries + spot_rates._AVERSION * entries**2) @ [1 - p, p * doubt, p * (1 - doubt)]
-        return p + spot_rates.PRICES[price] / rate * priced
+        priced = (entries + rates._AVERSION * entries**2) @ [1 - p, p * doubt, p * (1 - doubt)]
+        return p + rates.PRICES[price] / rate * priced
 
     best = minimize(objective, [0.6, 0.02], method="Nelder-Mead", options={"xatol": 1e-7})
     terms = plan_at(rate, price).by_bin[bin_]

@@ -5,10 +5,10 @@ import statsmodels.api as sm
 from scipy.special import expit
 
 import scout
-from scout.cohorts.encoding import Encoding
 from scout.cohorts.scenarios import SCENARIOS
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import odds_ratios
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import odds_ratios
+from scout.models.encoding import Encoding
 from scout.models.logistic import Quadratic, fit_logistic
 from scout.models.risk_model import RiskModel
 from scout.streams import stream

@@ -10,13 +10,15 @@ from dcurves import dca
 
 import scout
 from scout.charts.playback import pack
-from scout.evaluation import accuracy, advice, risk_quality, wording
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import explain
-from scout.evaluation.cross_validation import cross_validated_auc
-from scout.evaluation.subgroups import subgroup_columns, subgroup_table
-from scout.evaluation.summary import Calls, LimitCheck, missed_patients
+from scout.experiments.cross_validation import cross_validated_auc
+from scout.measures import risk_quality
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import explain
+from scout.measures.summary import Calls, LimitCheck, missed_patients
 from scout.policies.limits import Limit, Mistake
+from scout.wording import accuracy, advice
+from scout.wording import result as wording
+from scout.wording.subgroups import subgroup_columns, subgroup_table
 from scout.words import percent
 from tests.helpers import patients, read
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import scout
-from scout.cohorts.encoding import Encoding
+from scout.models.encoding import Encoding
 from scout.policies.registry import POLICIES
 
 

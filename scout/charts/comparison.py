@@ -4,10 +4,10 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from scout.charts import style
-from scout.evaluation.comparison import SHUFFLED, Comparison
-from scout.evaluation.comparison_words import policy_label
-from scout.evaluation.wording import MISTAKE_NAMES, denominator
+from scout.experiments.comparison import SHUFFLED, Comparison
 from scout.policies.limits import Limit, Mistake
+from scout.wording.comparison import policy_label
+from scout.wording.result import MISTAKE_NAMES, denominator
 from scout.words import exact_percent
 
 

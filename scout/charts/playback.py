@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from scout.arrays import Floats, Integers
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import step_note, target_coefficients
-from scout.evaluation.summary import LimitCheck
-from scout.evaluation.wording import MISTAKE_NAMES, denominator
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import step_note, target_coefficients
+from scout.measures.summary import LimitCheck
 from scout.policies.base import REASON_WORDS
+from scout.wording.result import MISTAKE_NAMES, denominator
 
 MOST_FRAMES = 5000
 MOST_FITS = 100

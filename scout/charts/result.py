@@ -6,8 +6,8 @@ import plotly.graph_objects as go
 
 from scout.charts import style
 from scout.charts.comparison import rate_title
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.summary import LimitCheck
+from scout.measures.assessment import Assessment
+from scout.measures.summary import LimitCheck
 from scout.words import exact_percent
 
 # In the order of accuracy.pathways.

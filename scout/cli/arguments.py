@@ -13,9 +13,9 @@ from scout.cohorts.reading.dates import DATE_ORDERS
 from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.reading.sources import read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
-from scout.evaluation.assessment import Assessment
+from scout.measures.assessment import Assessment
 from scout.policies.registry import POLICIES, SETTINGS
-from scout.replay import replay
+from scout.screening.replay import replay
 from scout.settings import Choice, Setting
 
 _SCENARIO_SETTINGS = (SIZE, PREVALENCE, SIGNAL, DIMENSIONS)

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_cohort, given, load_cohort
-from scout.evaluation.comparison import DEFAULT_POLICIES, compare
-from scout.evaluation.comparison_words import explanation, readable_table, reading
-from scout.evaluation.practice import Practice
+from scout.experiments.comparison import DEFAULT_POLICIES, compare
+from scout.measures.practice import Practice
 from scout.policies.registry import POLICIES, SETTINGS
 from scout.spreadsheet import to_csv_bytes
+from scout.wording.comparison import explanation, readable_table, reading
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

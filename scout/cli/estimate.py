@@ -4,7 +4,7 @@ import argparse
 
 from scout.cli import output
 from scout.cli.arguments import add_settings, given
-from scout.evaluation.from_log import THRESHOLD, estimate_from_log, read_log
+from scout.measures.from_log import THRESHOLD, estimate_from_log, read_log
 from scout.policies.options import COSTS
 
 _SETTINGS = (THRESHOLD, *COSTS)

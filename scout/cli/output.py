@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from scout.cohorts.cohort import Caution
-from scout.evaluation.parallel import Progress
+from scout.experiments.parallel import Progress
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_run, assess
-from scout.evaluation import advice, wording
-from scout.evaluation.summary import summarise
+from scout.measures.summary import summarise
 from scout.spreadsheet import to_csv_bytes
+from scout.wording import advice
+from scout.wording import result as wording
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
 from scout.words import quoted
 
+MOST_TERMS = 200
 # A category, or a gap, must occur this often to earn a coefficient of its own.
 FEWEST_PER_TERM = 5
 # A number bends if it correlates less than this with the normal scores of its ranks.
@@ -226,3 +228,18 @@ def terms_for(name: str, column: "pd.Series[Any]") -> NumberTerms | CategoryTerm
     if pd.api.types.is_numeric_dtype(column):
         return NumberTerms(name, column)
     return CategoryTerms(name, column)
+
+
+def check_term_count(terms_by_feature: Mapping[str, int]) -> None:
+    total = sum(terms_by_feature.values())
+    if total > MOST_TERMS:
+        widest = max(terms_by_feature, key=terms_by_feature.__getitem__)
+        hint = (
+            f", starting with “{widest}”, which makes {terms_by_feature[widest]}"
+            if terms_by_feature[widest] > 2
+            else ""
+        )
+        raise CohortError(
+            f"These columns make {total:,} features once each category is counted, and the limit "
+            f"is {MOST_TERMS}. Choose fewer features{hint}."
+        )

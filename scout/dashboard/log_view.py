@@ -4,9 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from scout.dashboard.widgets import escaped, show_table
-from scout.evaluation.assessment import Assessment, yardsticks
-from scout.evaluation.from_log import THRESHOLD, estimate_from_log
-from scout.evaluation.summary import Calls
+from scout.measures.assessment import Assessment, yardsticks
+from scout.measures.from_log import THRESHOLD, estimate_from_log
+from scout.measures.summary import Calls
 from scout.policies.options import COSTS, MISS_COST
 
 

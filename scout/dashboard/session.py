@@ -15,10 +15,10 @@ from scout.dashboard.memory import remembered
 from scout.dashboard.sidebar import UPLOAD, Selection, shuffle_upload
 from scout.dashboard.upload import current_upload
 from scout.dashboard.widgets import escaped
-from scout.evaluation import advice
-from scout.evaluation.assessment import Assessment, yardsticks
+from scout.measures.assessment import Assessment, yardsticks
 from scout.policies.registry import POLICIES
-from scout.replay import replay
+from scout.screening.replay import replay
+from scout.wording import advice
 
 _this_thread = threading.local()
 

@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from scout.cohorts.cohort import Caution
-from scout.evaluation.parallel import Progress
+from scout.experiments.parallel import Progress
 from scout.spreadsheet import to_csv_bytes
 
 # Streamlit finds links, emoji and arrows after it has removed the backslashes. An invisible word

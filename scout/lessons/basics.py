@@ -5,11 +5,11 @@ import pandas as pd
 
 from scout.charts import style
 from scout.cohorts.scenarios import simulate
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.coefficients import target_coefficients
-from scout.evaluation.summary import Calls
 from scout.lessons.lesson import Control, Finding, Lesson
-from scout.replay import replay
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import target_coefficients
+from scout.measures.summary import Calls
+from scout.screening.replay import replay
 from scout.words import percent
 
 _ALPHA = 0.05

@@ -11,10 +11,10 @@ import plotly.graph_objects as go
 from scout.charts import style
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.scenarios import simulate
-from scout.evaluation.summary import Calls
 from scout.lessons.lesson import Lesson
+from scout.measures.summary import Calls
 from scout.policies.registry import POLICIES
-from scout.replay import replay
+from scout.screening.replay import replay
 
 PATIENTS = 30
 EXPERIENCE = 2000

@@ -5,11 +5,11 @@ import pandas as pd
 
 from scout.charts import style
 from scout.cohorts.scenarios import simulate
-from scout.evaluation.summary import Calls, LimitCheck
 from scout.lessons.lesson import Control, Finding, Lesson
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.limits import Limit, Mistake
 from scout.policies.registry import POLICIES
-from scout.replay import replay
+from scout.screening.replay import replay
 from scout.words import exact_percent, percent
 
 _CLINICS = 20

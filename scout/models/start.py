@@ -7,8 +7,8 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.encoding import Encoding
 from scout.cohorts.head_start import matched
+from scout.models.encoding import Encoding
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.encoding import Encoding
 from scout.models.ellipsoid import Ellipsoid
+from scout.models.encoding import Encoding
 from scout.models.start import Start
 from scout.policies.limits import Limit
 from scout.streams import stream

@@ -10,7 +10,7 @@ from scout.policies.freeze import Freeze
 from scout.policies.options import ALPHA, COSTS, DELTA, LIMITS, MISS_COST, MODEL, SHARE, SLACK
 from scout.policies.oracle import Oracle
 from scout.policies.published import PublishedScout
-from scout.policies.spot_checks import SpotCheckScout
+from scout.policies.spot_checks.policy import SpotCheckScout
 from scout.policies.tasting import inverse_gap, optimistic, published_bounds
 from scout.policies.trust_model import TrustingScout
 from scout.settings import Choice, Setting, checked_settings

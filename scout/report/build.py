@@ -13,14 +13,16 @@ from plotly.offline import get_plotlyjs
 
 from scout.charts import comparison, result
 from scout.cohorts.origin import Origin, as_flags
-from scout.evaluation import accuracy, advice, risk_quality, subgroups, wording
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.baseline import baseline_table
-from scout.evaluation.coefficients import odds_ratios, step_note
-from scout.evaluation.parallel import Progress
-from scout.evaluation.tradeoff import savings_by_limit
+from scout.experiments.parallel import Progress
+from scout.experiments.tradeoff import savings_by_limit
+from scout.measures import risk_quality
+from scout.measures.assessment import Assessment
+from scout.measures.coefficients import odds_ratios, step_note
 from scout.report.redaction import shareable_notes
 from scout.version import __version__
+from scout.wording import accuracy, advice, subgroups
+from scout.wording import result as wording
+from scout.wording.baseline import baseline_table
 from scout.words import quoted, quoted_list
 
 _USUAL_SUBGROUPS = re.compile(r"(sex|gender|age|site|centre|center|ethnicity)(\b|_)", re.IGNORECASE)

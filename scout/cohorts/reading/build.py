@@ -5,7 +5,6 @@ import pandas as pd
 
 from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import Caution, Cohort, CohortError
-from scout.cohorts.encoding import check_term_count
 from scout.cohorts.reading import traps
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns, Kind
@@ -14,7 +13,13 @@ from scout.cohorts.reading.gaps import suspect_codes
 from scout.cohorts.reading.names import names_the_patient
 from scout.cohorts.reading.outcome import read_outcome
 from scout.cohorts.reading.table import Cells, Table
-from scout.cohorts.terms import FEWEST_PER_TERM, category_counts, rare_categories, terms_for
+from scout.cohorts.terms import (
+    FEWEST_PER_TERM,
+    category_counts,
+    check_term_count,
+    rare_categories,
+    terms_for,
+)
 from scout.words import count_of, on_lines, quoted, quoted_list
 
 _NOT_FEATURES = {

@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Floats
-from scout.cohorts.encoding import UnitBallEncoding
 from scout.models.ellipsoid import Ellipsoid
+from scout.models.encoding import UnitBallEncoding
 from scout.models.logistic import Fit, Quadratic, fit_logistic
 from scout.models.rows import GrowingRows
 from scout.policies.base import Batch, Policy, Reason, Setup

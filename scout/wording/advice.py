@@ -3,12 +3,12 @@
 import math
 
 from scout.cohorts.cohort import Cohort
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.cross_validation import cross_validated_rule
-from scout.evaluation.proportions import Proportion
-from scout.evaluation.wording import MISTAKE_NAMES
+from scout.experiments.cross_validation import cross_validated_rule
+from scout.measures.assessment import Assessment
+from scout.measures.proportions import Proportion
 from scout.models.risk_model import warm_up_count
 from scout.policies.limits import Limit, Mistake
+from scout.wording.result import MISTAKE_NAMES
 from scout.words import count_of, exact_percent, percent, roughly
 
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.summary import LimitCheck
+from scout.measures.assessment import Assessment
+from scout.measures.summary import LimitCheck
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, Mistake
 from scout.words import count_of, exact_percent, percent

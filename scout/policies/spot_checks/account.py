@@ -6,10 +6,10 @@ import numpy as np
 
 from scout.arrays import Flags, Floats, Integers
 from scout.policies.base import first_true
-from scout.policies.ledger import Ledger, ceiling
 from scout.policies.limits import Limit, Mistake
-from scout.policies.plan import CERTAIN_TEST, BinTerms, Plan
-from scout.policies.planner import Planner
+from scout.policies.spot_checks.ledger import Ledger, ceiling
+from scout.policies.spot_checks.plan import CERTAIN_TEST, BinTerms, Plan
+from scout.policies.spot_checks.planner import Planner
 
 # A fee cut to fit must not end up over the ceiling by rounding.
 _CLEARANCE = 1e-9

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.proportions import Proportion
-from scout.evaluation.summary import Calls
+from scout.measures.assessment import Assessment
+from scout.measures.proportions import Proportion
+from scout.measures.summary import Calls
 
 PATHWAY_CAVEAT = (
     "These figures describe the whole pathway, with a test that is taken to be perfect: everyone "

@@ -17,8 +17,8 @@ from scout.models.start import Start
 from scout.policies.base import REASON_WORDS, Batch, Policy, Setup
 from scout.policies.oracle import Oracle, fit_in_hindsight
 from scout.policies.registry import entry_for
-from scout.policies.spot_checks import SpotCheckScout
-from scout.run import LedgerTrace, Run
+from scout.policies.spot_checks.policy import SpotCheckScout
+from scout.screening.run import LedgerTrace, Run
 from scout.streams import stream
 
 _BATCH_FIELDS = [field.name for field in fields(Batch)]

@@ -5,17 +5,17 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Floats
-from scout.cohorts.encoding import BentEncoding
+from scout.models.calibration import Calibration
 from scout.models.ellipsoid import Ellipsoid
+from scout.models.encoding import BentEncoding
 from scout.models.logistic import Fit
-from scout.policies.account import Account, Offer
 from scout.policies.base import Batch, Reason, Setup
-from scout.policies.calibration import Calibration
 from scout.policies.limits import band, limits_in
 from scout.policies.modelled import ModelledPolicy
-from scout.policies.plan import Plan
-from scout.policies.spot_rates import bins_of
-from scout.policies.turns import Turns
+from scout.policies.spot_checks.account import Account, Offer
+from scout.policies.spot_checks.plan import Plan
+from scout.policies.spot_checks.rates import bins_of
+from scout.policies.spot_checks.turns import Turns
 
 # Indexed by how many of these hold: left to the coin, untested.
 _REASONS = np.array([Reason.INSIDE_THE_BAND, Reason.SPOT_CHECK, Reason.CONFIDENT])

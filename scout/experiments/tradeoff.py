@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort
-from scout.evaluation.parallel import Progress, run_jobs
+from scout.experiments.parallel import Progress, run_jobs
 from scout.policies.limits import Mistake
 from scout.policies.registry import POLICIES
-from scout.replay import replay
+from scout.screening.replay import replay
 from scout.streams import stream
 
 USUAL_LIMITS = {

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from scout.arrays import Floats
-from scout.cohorts.encoding import BentEncoding
+from scout.models.encoding import BentEncoding
 
 
 class PatientScorer:

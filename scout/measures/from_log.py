@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Floats
-from scout.evaluation.assessment import yardsticks
+from scout.measures.assessment import yardsticks
 from scout.policies.options import COSTS
-from scout.run import LOG_FORMAT_VERSION
+from scout.screening.run import LOG_FORMAT_VERSION
 from scout.settings import Setting, checked_settings
 from scout.words import count_of, listed
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from scout.evaluation.comparison import BREACHES, PRACTICE, REAL_ORDER, SHUFFLED, Comparison
-from scout.evaluation.wording import limits_in_words
+from scout.experiments.comparison import BREACHES, PRACTICE, REAL_ORDER, SHUFFLED, Comparison
 from scout.policies.registry import POLICIES
+from scout.wording.result import limits_in_words
 from scout.words import percent
 
 

@@ -9,12 +9,12 @@ import pandas as pd
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.reading.names import names_personal_details
 from scout.cohorts.reading.table import cell_text
-from scout.evaluation.accuracy import measures
-from scout.evaluation.assessment import Assessment
-from scout.evaluation.proportions import Proportion
-from scout.evaluation.summary import Calls, LimitCheck
-from scout.evaluation.wording import MISTAKE_NAMES
+from scout.measures.assessment import Assessment
+from scout.measures.proportions import Proportion
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.limits import Limit, Mistake
+from scout.wording.accuracy import measures
+from scout.wording.result import MISTAKE_NAMES
 from scout.words import percent
 
 FEWEST_CASES = 20

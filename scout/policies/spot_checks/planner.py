@@ -8,9 +8,9 @@ import math
 import numpy as np
 
 from scout.arrays import Floats
-from scout.policies import spot_rates
-from scout.policies.ledger import Ledger
-from scout.policies.plan import Plan, plan_at
+from scout.policies.spot_checks import rates
+from scout.policies.spot_checks.ledger import Ledger
+from scout.policies.spot_checks.plan import Plan, plan_at
 
 _RATE_STEP = 1.07
 _RATES = [2.2 / _RATE_STEP**step for step in range(130)]
@@ -43,7 +43,7 @@ class Planner:
         scale = max((entered + _FORECAST_WEIGHT) / (self.forecast + _FORECAST_WEIGHT), 0.1)
         # The gate rounds the allowance up to a whole number, which adds a half on average.
         allowance, final_allowance = allowance + 0.5, allowance * horizon / (seen + 1) + 0.5
-        counts = np.bincount(spot_rates.bins_of(margins), minlength=spot_rates.BINS)
+        counts = np.bincount(rates.bins_of(margins), minlength=rates.BINS)
         shares = (counts / len(margins)).astype(np.float32)
         best = self._best(shares, scale * (horizon - seen), final_allowance)
         if best is None:
@@ -61,8 +61,8 @@ class Planner:
         # The gate can hold back even the clearest patients, so spend more slowly as it closes.
         swing = _SWING * math.sqrt(max(ledger.balance, 1.0))
         caution = still_to_come * math.exp(-max(self._room(rate, allowance), 0) / swing)
-        price += (_EARLY_PRICE * math.log(rate / planned) + caution) / spot_rates.PRICE_STEP
-        return plan_at(rate, min(max(round(price), 0), len(spot_rates.PRICES) - 1))
+        price += (_EARLY_PRICE * math.log(rate / planned) + caution) / rates.PRICE_STEP
+        return plan_at(rate, min(max(round(price), 0), len(rates.PRICES) - 1))
 
     def _room(self, rate: float, allowance: float) -> float:
         """The gate's headroom, without its steps."""
@@ -79,7 +79,7 @@ class Planner:
         last = max(_step_at_least(ledger.balance / allowance), first)
 
         def skipped(step: int) -> tuple[float, float]:
-            skips, entries = (spot_rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)
+            skips, entries = (rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)
             entries = np.maximum(patients * entries, 0)
             excess = entries + _RESERVE * np.sqrt(entries) - self._room(_RATES[step], allowance)
             price = int((excess <= 0).argmax())

@@ -8,8 +8,8 @@ import pandas as pd
 
 from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.encoding import Encoding
-from scout.evaluation.summary import Calls
+from scout.measures.summary import Calls
+from scout.models.encoding import Encoding
 from scout.models.logistic import Quadratic, fit_logistic
 from scout.policies.limits import Limit
 from scout.policies.oracle import best_band

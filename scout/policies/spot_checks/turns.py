@@ -7,11 +7,11 @@ import math
 from collections.abc import Sequence
 
 from scout.arrays import Floats
-from scout.policies.account import Account
+from scout.models.calibration import Calibration
 from scout.policies.base import REASON_WORDS, Decision, Reason
-from scout.policies.calibration import Calibration
-from scout.policies.plan import BinTerms, Plan
-from scout.policies.spot_rates import bin_of
+from scout.policies.spot_checks.account import Account
+from scout.policies.spot_checks.plan import BinTerms, Plan
+from scout.policies.spot_checks.rates import bin_of
 
 _SPOT_CHECK = REASON_WORDS[Reason.SPOT_CHECK]
 _CONFIDENT = REASON_WORDS[Reason.CONFIDENT]

@@ -14,11 +14,11 @@ from scout.cohorts.terms import (
     NumberTerms,
     Term,
     certainty_of,
+    check_term_count,
     knot_of,
     terms_for,
 )
 
-MOST_TERMS = 200
 _MOST_TERMS_TO_BEND = 40
 _CLIP = 5.0
 _CHUNK = 4096
@@ -221,21 +221,6 @@ def _stacked(columns: list[Floats], rows: int) -> Floats:
     """Side by side, even if there are none."""
     raw: Floats = np.array(columns).reshape(len(columns), rows)
     return raw.T
-
-
-def check_term_count(terms_by_feature: Mapping[str, int]) -> None:
-    total = sum(terms_by_feature.values())
-    if total > MOST_TERMS:
-        widest = max(terms_by_feature, key=terms_by_feature.__getitem__)
-        hint = (
-            f", starting with “{widest}”, which makes {terms_by_feature[widest]}"
-            if terms_by_feature[widest] > 2
-            else ""
-        )
-        raise CohortError(
-            f"These columns make {total:,} features once each category is counted, and the limit "
-            f"is {MOST_TERMS}. Choose fewer features{hint}."
-        )
 
 
 def _rounded(number: float) -> str:

@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from scout.arrays import Floats
-from scout.policies import spot_rates
-from scout.policies.ledger import Terms, balanced
+from scout.policies.spot_checks import rates
+from scout.policies.spot_checks.ledger import Terms, balanced
 
 
 @dataclass(slots=True)
@@ -27,7 +27,7 @@ class BinTerms:
         """The same charge with a lower fee, even a negative one. That takes a likelier test."""
         probability, refund = balanced(self.rate, fee, self.charge)
         amounts = probability, fee, self.charge, refund, self.doubt
-        return BinTerms(self.rate, *amounts, spot_rates.expected_entry(*amounts))
+        return BinTerms(self.rate, *amounts, rates.expected_entry(*amounts))
 
 
 CERTAIN_TEST = BinTerms(math.nan, 1.0, 0.0, 0.0, 0.0, math.nan, 0.0)
@@ -47,7 +47,7 @@ class Plan:
     @cached_property
     def by_bin(self) -> list[BinTerms]:
         terms = self.terms
-        amounts = (terms.probability, terms.fee, terms.charge, terms.refund, spot_rates.DOUBT)
+        amounts = (terms.probability, terms.fee, terms.charge, terms.refund, rates.DOUBT)
         rows = np.column_stack([*amounts, self.expected_entry]).tolist()
         return [BinTerms(terms.rate, *row) for row in rows]
 
@@ -58,10 +58,10 @@ class Plan:
 @lru_cache(maxsize=1024)
 def plan_at(rate: float, price: int) -> Plan | None:
     """The plan at this rate and this position among the prices. None if it would test everyone."""
-    terms = spot_rates.best_terms(rate, spot_rates.probabilities(rate, price))
+    terms = rates.best_terms(rate, rates.probabilities(rate, price))
     by_coin = terms.probability < 1
     if not by_coin.any():
         return None
     edge = int(by_coin.argmax())
-    tau = spot_rates.LOWEST_MARGIN + edge / spot_rates.BINS_PER_UNIT if edge else -math.inf
-    return Plan(terms, spot_rates.expected_entries(terms), float(spot_rates.PRICES[price]), tau)
+    tau = rates.LOWEST_MARGIN + edge / rates.BINS_PER_UNIT if edge else -math.inf
+    return Plan(terms, rates.expected_entries(terms), float(rates.PRICES[price]), tau)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.encoding import BentEncoding, Encoding
-from scout.cohorts.one_patient import PatientScorer
+from scout.models.encoding import BentEncoding, Encoding
 from scout.models.start import Start
 from scout.policies.base import REASON_WORDS, Decision, Policy, Setup
 from scout.policies.oracle import Oracle
 from scout.policies.registry import entry_for
-from scout.policies.spot_checks import SpotCheckScout
+from scout.policies.spot_checks.policy import SpotCheckScout
+from scout.screening.one_patient import PatientScorer
 from scout.settings import Setting
 
 _HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=True)

@@ -7,14 +7,14 @@ from typing import Any
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.encoding import Encoding
-from scout.evaluation.summary import Calls, LimitCheck
+from scout.measures.summary import Calls, LimitCheck
+from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, limits_in
 from scout.policies.options import COSTS, LIMITS
 from scout.policies.registry import POLICIES, PolicyEntry
-from scout.replay import replay
-from scout.run import Run
+from scout.screening.replay import replay
+from scout.screening.run import Run
 from scout.settings import checked_settings
 
 YARDSTICK_SETTINGS = {setting.name for setting in (*LIMITS, *COSTS)}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Floats
-from scout.evaluation.proportions import Proportion
+from scout.measures.proportions import Proportion
 
 THRESHOLDS = np.arange(1, 61) / 100
 

@@ -11,15 +11,15 @@ import pandas as pd
 
 from scout.arrays import Flags
 from scout.cohorts.cohort import Cohort
-from scout.evaluation.assessment import YARDSTICK_SETTINGS, yardsticks
-from scout.evaluation.parallel import Progress, run_jobs
-from scout.evaluation.practice import Practice
-from scout.evaluation.proportions import Proportion
-from scout.evaluation.summary import Calls, LimitCheck
+from scout.experiments.parallel import Progress, run_jobs
+from scout.measures.assessment import YARDSTICK_SETTINGS, yardsticks
+from scout.measures.practice import Practice
+from scout.measures.proportions import Proportion
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit
 from scout.policies.registry import entry_for
-from scout.replay import arrival_order, replay
+from scout.screening.replay import arrival_order, replay
 from scout.settings import Setting
 
 DEFAULT_POLICIES = ("scout", "scout-model", "freeze", "logcbpside", "oracle")

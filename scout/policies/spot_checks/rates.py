@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from scout.arrays import Amount, Floats, Integers
-from scout.policies.ledger import Terms
+from scout.policies.spot_checks.ledger import Terms
 
 BINS = 120
 BINS_PER_UNIT = 10.0

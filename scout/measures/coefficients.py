@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit
 
 from scout.arrays import Floats
-from scout.cohorts.encoding import Encoding
-from scout.evaluation.assessment import Assessment
+from scout.measures.assessment import Assessment
+from scout.models.encoding import Encoding
 from scout.policies.oracle import fit_in_hindsight
 
 

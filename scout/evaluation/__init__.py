@@ -1,1 +1,0 @@
-"""Measures of a run, of repeated runs, and of a cohort."""
