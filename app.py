@@ -32,7 +32,7 @@ page = st.navigation({"": [*clinical, learn], "Beyond the clinic": [cascade]}, p
 
 if page.title in [own.title for own in clinical]:
     with st.sidebar:
-        st.session_state["selection"] = Sidebar(comparing=page.title == compare.title).ask()
+        Sidebar(comparing=page.title == compare.title).ask()
         st.caption(NOT_A_DEVICE)
 with inside_app():
     page.run()

@@ -10,7 +10,8 @@ from benchmarks.evidence import publish
 
 # Each module has measure(further), which yields (block name, Markdown) pairs.
 SECTIONS = (
-    "savings", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed", "browser",
+    "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
+    "browser",
 )  # fmt: skip
 
 

@@ -10,6 +10,7 @@ import scout
 from scout.experiments.parallel import run_jobs
 from scout.measures.assessment import yardsticks
 from scout.measures.summary import Calls, LimitCheck
+from scout.screening.replay import play
 
 
 def over_seeds(job: Callable[[int], dict[str, Any]], seeds: Iterable[int]) -> pd.DataFrame:
@@ -23,6 +24,7 @@ def judged(calls: Calls, **settings: Any) -> dict[str, float]:
         "tested": calls.tested.mean(),
         "rate": checks[0].rates[-1],
         "broke": any(check.above_at_some_point for check in checks),
+        "ended above": any(check.above_at_the_end for check in checks),
         "cost": 100 * calls.costs(costs).mean(),
     }
 
@@ -30,6 +32,7 @@ def judged(calls: Calls, **settings: Any) -> dict[str, float]:
 def replayed(
     cohort: scout.Cohort, policy: str, seed: int, shuffle: bool = True, **settings: Any
 ) -> dict[str, float]:
-    run = scout.replay(cohort, policy, seed=seed, shuffle=shuffle, **settings)
+    run = play(cohort, policy, seed=seed, shuffle=shuffle, **settings)
     reasons = run.decisions["reason"].value_counts(normalize=True)
-    return judged(Calls.of(run.decisions), **settings) | reasons.to_dict()
+    window = {"blind window": run.decisions["blind_window"].max()}
+    return judged(Calls.of(run.decisions), **settings) | reasons.to_dict() | window

@@ -9,6 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,36 +56,56 @@ def _replaying() -> Iterator[dict[str, str]]:
 
     large, small = logistic(1_000_000, 0, features=10), logistic(100_000, 0, features=10)
     design, outcome = add_constant(large.features.to_numpy()), large.outcome.to_numpy()
-    million, tenth, fit = _medians(
+    clinic = scout.Clinic(
+        per_day=1000, turnaround=2, capacity=600, always_test=[("x1", ">", 2)], max_risk=0.3
+    )
+    million, in_a_clinic, tenth, fit = _medians(
         partial(scout.replay, large),
+        partial(scout.replay, large, clinic=clinic, limit_by=("x2", [0])),
         partial(scout.replay, small),
         lambda: Logit(outcome, design).fit(disp=False),
     )
     task = "replay 1,000,000 patients, 10 features"
     yield _row(task, million, "one statsmodels `Logit` fit", fit)
     yield _row(task, million, "replay 100,000", tenth)
+    task = "the same, with late results, a queue, always-test rules and two groups"
+    yield _row(task, in_a_clinic, "the same in the ideal clinic", million)
 
 
 def _one_at_a_time() -> Iterator[dict[str, str]]:
-    for size in (100_000, 5000):
-        yield from _against_river(logistic(size, 0, features=10), f"{size:,} simulated patients")
+    yield from _against_river(logistic(5000, 0, features=10), "5,000 simulated patients")
     # River takes only numbers with no gaps, so both are given the features in that form.
     sample = scout.load_sample("chop-covid")
     numbers = pd.get_dummies(sample.features, drop_first=True).astype(float)
     cohort = scout.Cohort(numbers.fillna(numbers.median()), sample.outcome)
     yield from _against_river(cohort, "chop-covid")
+    clinic = scout.Clinic(always_test=[("Age (years)", "<", 1)], max_risk=0.2)
+    times = _medians(
+        _live(sample, late_by=300, clinic=clinic, limit_by="Sex"), _live(sample, late_by=0)
+    )
+    late, prompt = (1e6 * seconds / len(sample) for seconds in times)
+    task = "one at a time: chop-covid as recorded, with late results, rules and groups"
+    yield _row(task, late, "the same in the ideal clinic", prompt, "µs")
+
+
+def _live(cohort: scout.Cohort, late_by: int, **settings: Any) -> Callable[[], None]:
+    patients, outcome = cohort.features.to_dict("records"), cohort.outcome.tolist()
+
+    def work() -> None:
+        policy = scout.make_policy(reference=cohort.features, horizon=len(cohort), **settings)
+        tested = []
+        for key, patient in enumerate(patients):
+            tested.append(policy.decide(patient, key=key).test)
+            if key >= late_by and tested[key - late_by]:
+                policy.learn(outcome[key - late_by], key=key - late_by)
+
+    return work
 
 
 def _against_river(cohort: scout.Cohort, name: str) -> Iterator[dict[str, str]]:
     from river import active, linear_model, preprocessing
 
     patients = list(zip(cohort.features.to_dict("records"), cohort.outcome.tolist(), strict=True))
-
-    def ours() -> None:
-        policy = scout.make_policy(reference=cohort.features, horizon=len(cohort))
-        for patient, ill in patients:
-            if policy.decide(patient).test:
-                policy.learn(ill)
 
     def rivers(scaled: bool) -> None:
         model = linear_model.LogisticRegression()
@@ -94,7 +115,7 @@ def _against_river(cohort: scout.Cohort, name: str) -> Iterator[dict[str, str]]:
             if sampler.predict_one(patient)[1]:
                 sampler.learn_one(patient, ill)
 
-    times = _medians(ours, partial(rivers, False), partial(rivers, True))
+    times = _medians(_live(cohort, late_by=0), partial(rivers, False), partial(rivers, True))
     own, bare, scaled = (1e6 * seconds / len(cohort) for seconds in times)
     task = f"one at a time: {name}, {cohort.features.shape[1]} features"
     yield _row(task, own, "River's `EntropySampler` on its logistic regression", bare, "µs")

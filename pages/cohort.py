@@ -7,12 +7,10 @@ from scout.cohorts.cohort import CohortError
 from scout.dashboard import file_form, session
 from scout.dashboard.memory import remembered
 from scout.dashboard.privacy import is_classroom
-from scout.dashboard.sidebar import UPLOAD, select_upload
+from scout.dashboard.selection import UPLOAD, cohort_name, select_upload
 from scout.dashboard.upload import current_upload, forget_upload
 from scout.dashboard.widgets import escaped, show_notes, show_table
 from scout.experiments.cross_validation import FOLDS, MOST_PATIENTS, cross_validated_auc
-from scout.measures.assessment import yardsticks
-from scout.wording.advice import too_few
 from scout.wording.baseline import baseline_table, gap_table
 from scout.wording.result import auc_in_words
 from scout.words import percent
@@ -20,7 +18,7 @@ from scout.words import percent
 session.through_app()
 
 st.title("The cohort", anchor=False)
-selection, upload = session.selection(), current_upload()
+is_own, upload = cohort_name() == UPLOAD, current_upload()
 if is_classroom():
     st.info("Uploads are off in classroom mode.")
 elif upload is None:
@@ -28,11 +26,11 @@ elif upload is None:
 else:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"Your file: **{escaped(upload.name)}**")
-        if selection.cohort != UPLOAD:
+        if not is_own:
             st.button("Use this file", on_click=select_upload)
         st.button("Forget this file", on_click=forget_upload, help="Removes it from memory.")
 
-if selection.cohort == UPLOAD:
+if is_own:
     if upload is None:
         st.stop()
     try:
@@ -58,19 +56,17 @@ if selection.cohort == UPLOAD:
         (outcome_problem if about_outcome else st.container()).warning(escaped(error.problem))
         st.stop()
 
+if session.sidebar_is_stale():
+    st.rerun()
 cohort, origin = session.cohort()
-if selection.cohort == UPLOAD:
+if is_own:
     st.header("3. What was changed, and why", anchor=False)
 else:
     st.header(origin.title, anchor=False)
     st.markdown(escaped(origin.description))
-if not cohort.notes and selection.cohort == UPLOAD:
+if not cohort.notes and is_own:
     st.markdown("Nothing was changed.")
 show_notes(cohort.notes)
-if advice := too_few(
-    cohort, yardsticks(selection.settings)[0], selection.settings.get("delta", 0.05)
-):
-    st.warning(escaped(advice))
 ill = int(cohort.outcome.sum())
 st.success(
     f"Ready: {len(cohort):,} patients, of whom {ill:,} ({percent(ill / len(cohort), 1)}) are ill."

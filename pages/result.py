@@ -4,16 +4,23 @@ import numpy as np
 import streamlit as st
 
 from scout.charts import result
+from scout.charts.clinic import daily_tests, group_charts
 from scout.dashboard import session
+from scout.dashboard.answers import Answers
+from scout.dashboard.clinic_form import hold_the_limit_in
 from scout.dashboard.log_view import show_estimates
 from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.selection import about_the_cohort
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
 from scout.measures import risk_quality
 from scout.measures.coefficients import explain
+from scout.measures.subgroups import edges_for, subgroup_columns
 from scout.measures.summary import missed_patients
 from scout.report.build import build_report, usual_subgroups
+from scout.settings import Setting
 from scout.wording import accuracy, subgroups
 from scout.wording import result as wording
+from scout.wording.promise import promise
 from scout.words import percent
 
 session.through_app()
@@ -33,8 +40,14 @@ overview, groups, patients, risks, log, report = st.tabs(
     key="result tab",
     on_change="rerun",
 )
-columns = remembered("subgroups", session.cohort_key(), lambda: subgroups.subgroup_columns(cohort))
-usual = usual_subgroups(columns)
+columns = remembered("subgroups", session.cohort_key(), lambda: subgroup_columns(cohort))
+usual, answers = usual_subgroups(assessment, columns), about_the_cohort()
+
+
+def hold_in_each_group(column: str) -> None:
+    hold_the_limit_in(column, edges_for(assessment, column))
+    Answers().set(policy="scout")
+
 
 if overview.open:
     with overview:
@@ -54,20 +67,41 @@ if overview.open:
         with right:
             st.subheader(f"All {len(calls):,} patients", anchor=False)
             show_table(accuracy.two_by_two(calls), "two-by-two")
+        st.subheader("What was promised", anchor=False)
+        st.markdown(escaped(promise(assessment)))
+        session.show_clinic(assessment)
+        if workload := daily_tests(assessment):
+            show_chart(workload)
 
 if groups.open:
     with groups:
-        column = st.selectbox(
-            "Divide the patients by", columns, columns.index(usual[0]) if usual else 0
-        )
+        if answers.get("divide by") not in columns:
+            answers.values.pop("divide by", None)
+        first = next(iter(usual or columns), None)
+        column = answers.choice("Divide the patients by", "divide by", columns, first)
         if column is not None:
+            for chart in group_charts(assessment, column):
+                show_chart(chart)
+            if column == assessment.grouped_by:
+                st.button(
+                    "Go back to one limit for all", on_click=hold_the_limit_in, args=[None, []]
+                )
+            elif assessment.limits:
+                switching = "" if assessment.run.policy == "scout" else ", with SCOUT's spot checks"
+                st.button(
+                    f"Hold the limit in each group{switching}",
+                    on_click=hold_in_each_group,
+                    args=[column],
+                    type="primary",
+                    help="Each group must then prove its own limit, which takes more tests.",
+                )
             with st.spinner("Counting…"):
                 counts, shares = subgroups.in_two_parts(
                     subgroups.subgroup_table(assessment, column)
                 )
             show_table(counts, "subgroups")
             show_table(shares, "subgroup-accuracy")
-        st.caption(subgroups.SUBGROUP_CAVEAT)
+        st.caption(escaped(subgroups.caveat(assessment)))
 
 if patients.open:
     with patients:
@@ -79,10 +113,13 @@ if patients.open:
                 st.caption("The first 5,000 are shown. The download has them all.")
             download(missed, "missed-patients")
         st.subheader("Explain one decision", anchor=False)
-        first = int(np.argmax(calls.missed)) + 1 if len(missed) else len(calls)
-        arrival = (
-            st.number_input("Patient, in order of arrival", 1, len(calls), first, width=260) - 1
+        example = int(np.argmax(calls.missed)) + 1 if len(missed) else len(calls)
+        patient = Setting(
+            "patient", 1, "Patient, in order of arrival", "", 1, len(calls), is_whole=True
         )
+        if answers.get(patient.name, 1) > len(calls):
+            del answers.values[patient.name]
+        arrival = answers.number(patient, example, width=260) - 1
         st.markdown(escaped(wording.decision_in_words(decisions.iloc[arrival])))
         explanation = explain(assessment, arrival)
         if explanation is None:
@@ -129,12 +166,22 @@ if report.open:
             "the promise, the results and how to reproduce them, and no patient's row or "
             "identifier."
         )
-        by = st.multiselect("Subgroups to include", columns, usual)
+        by = answers.ask(
+            st.multiselect,
+            "Subgroups to include",
+            "report subgroups",
+            usual,
+            shown=lambda names: [name for name in names if name in columns],
+            options=columns,
+        )
+        by = [name for name in by if name in columns]
         key = session.run_key(), by
         if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
             with progress_bar("Trying other limits") as progress:
                 html = remembered(
-                    "report", key, lambda: build_report(assessment, origin, by, progress)
+                    "report",
+                    key,
+                    lambda: build_report(session.scenario(), assessment, by, progress),
                 )
             st.download_button(
                 "Download the report",

@@ -9,6 +9,7 @@ from scout.dashboard.memory import remembered
 from scout.dashboard.player import show_player
 from scout.dashboard.widgets import download, escaped
 from scout.wording import result as wording
+from scout.wording.promise import assumptions, promise
 from scout.words import percent
 
 session.through_app()
@@ -49,10 +50,11 @@ show_player(packed)
 left, right = st.columns(2, gap="large")
 with left:
     st.subheader(entry.label, anchor=False)
-    st.markdown(f"**It promises:** {escaped(wording.promise(assessment))}")
-    st.markdown(f"**It assumes:** {escaped(entry.assumes)}")
+    st.markdown(f"**It promises:** {escaped(promise(assessment))}")
+    st.markdown(f"**It assumes:** {escaped(assumptions(assessment))}")
 with right:
     st.subheader(escaped(origin.title), anchor=False)
     st.markdown(escaped(origin.description))
     st.caption(f"**{assessment.best_name.capitalize()}:** {GLOSSARY['Oracle']}")
     download(assessment.run.log(cohort), "decisions", "Download every decision as CSV")
+session.show_clinic(assessment)

@@ -18,13 +18,14 @@ from scout.experiments.comparison import compare
 from scout.measures.from_log import estimate_from_log, read_log
 from scout.measures.practice import Practice
 from scout.models.online import ProbabilityModel
-from scout.policies.base import Decision
-from scout.screening.live import make_policy
+from scout.screening.clinic import Clinic
+from scout.screening.live import Decision, make_policy
 from scout.screening.replay import replay
 from scout.screening.run import Run
 from scout.version import __version__
 
 __all__ = [
+    "Clinic",
     "Cohort",
     "CohortError",
     "Decision",

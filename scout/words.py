@@ -46,3 +46,8 @@ def exact_percent(share: float) -> str:
 def roughly(count: float) -> str:
     """A count to two significant figures."""
     return f"{float(f'{count:.2g}'):,.0f}"
+
+
+def plain_number(number: float) -> str:
+    """With separators only from five digits, so that a year still looks like one."""
+    return f"{number:,.12g}" if abs(number) >= 10_000 else f"{number:.12g}"

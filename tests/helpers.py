@@ -7,6 +7,8 @@ from scipy.special import expit
 from scipy.stats import binom
 
 import scout
+from scout.cohorts.origin import Origin
+from scout.experiments.scenario import Scenario
 
 
 def logistic_cohort(size, seed, twist=None, slope_norm=3.0, features=3):
@@ -42,6 +44,10 @@ def patients(size=120, seed=0):
 
 def read(table, **options):
     return scout.read_cohort(table.to_csv(index=False).encode(), "Result", **options)
+
+
+def scenario_of(cohort, **options):
+    return Scenario.from_options(cohort, Origin("clinic.csv", "", ("clinic.csv",)), options)
 
 
 def assert_same_cohort(cohort, expected):

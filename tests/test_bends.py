@@ -11,9 +11,7 @@ from scout.cohorts.terms import knot_of
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import explain, odds_ratios
 from scout.models.encoding import BentEncoding, Encoding
-from scout.models.logistic import Fit
 from scout.policies.spot_checks.policy import SpotCheckScout
-from scout.screening.one_patient import PatientScorer
 
 
 def measurements(size=2000):
@@ -101,8 +99,5 @@ def test_a_single_patient_scores_as_in_a_table_however_extreme(names, has_gaps):
     for row, value in enumerate([1e9, -1e9, np.inf, -np.inf, np.nan, 14.0, 230.0]):
         patients.iloc[20 + row, -1] = value
     encoding = BentEncoding(reference)
-    fit = Fit(np.linspace(-1, 1, encoding.width), 0.1 + np.eye(encoding.width))
-    scorer = PatientScorer(encoding, fit.stacked)
-    scores = [scorer.score(patient) for patient in patients.to_dict("records")]
-    np.testing.assert_allclose(scores, fit.scores(encoding.table(patients)).score, atol=1e-9)
-    np.testing.assert_allclose(scorer.hand_over(), encoding.table(patients), atol=1e-9)
+    singly = [encoding.patient(patient)[0] for patient in patients.to_dict("records")]
+    np.testing.assert_allclose(singly, encoding.table(patients), atol=1e-9)

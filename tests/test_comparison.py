@@ -6,9 +6,9 @@ import pytest
 
 import scout
 from scout.experiments import tradeoff
-from scout.policies.limits import Mistake
+from scout.policies.limits import Limit, Mistake
 from scout.wording.comparison import readable_table, reading
-from tests.helpers import patients, read
+from tests.helpers import patients, read, scenario_of
 
 COHORT = scout.simulate(size=600)
 
@@ -63,10 +63,10 @@ def test_current_practice():
 
 def test_a_looser_limit_and_more_patients_save_more():
     with ThreadPoolExecutor(1) as executor:
-        how = {"repeats": 2, "seed": 0, "executor": executor}
-        settings = {"max_missed": 0.12}
-        savings = tradeoff.savings_by_limit(COHORT, "scout", settings, Mistake.MISSED, **how)
-        growth = tradeoff.savings_by_size(COHORT, "scout", settings, [300, 5000], **how)
+        how = {"repeats": 2, "executor": executor}
+        scenario = scenario_of(COHORT, max_missed=0.12, shuffle=True)
+        savings = tradeoff.savings_by_limit(scenario, Limit(Mistake.MISSED, 0.12), **how)
+        growth = tradeoff.savings_by_size(scenario, [300, 5000], **how)
     mean = savings.groupby(["policy", "limit"])["saved"].mean()
     assert mean["scout", 0.02] < mean["scout", 0.12] < mean["scout", 0.4] < mean["oracle", 0.4]
     assert growth.groupby("resampled")["saved"].mean().diff().iloc[-1] > 0.1
@@ -75,6 +75,8 @@ def test_a_looser_limit_and_more_patients_save_more():
 def test_the_reverse_question():
     savings = pd.DataFrame(
         {"policy": "scout", "limit": [0.05, 0.05, 0.1, 0.1], "saved": [0.5, 0.7, 0.6, 0.8]}
-    )
+    ).assign(broke=False)
     answers = [tradeoff.strictest_limit(savings, "scout", share) for share in (0.5, 0.4, 0.3)]
     assert answers == [0.05, 0.1, None]
+    savings.loc[0, "broke"] = True
+    assert tradeoff.strictest_limit(savings, "scout", 0.5) == 0.1

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import scout
-from scout.policies.spot_checks.policy import SpotCheckScout
 from tests.helpers import logistic_cohort, most_breaches
 
 DELTA = 0.05
@@ -95,23 +94,6 @@ def test_the_gate_keeps_every_bound_within_its_allowance(seed, limits):
     for ledger in run.ledgers:
         assert ledger.bound.max() > 0
         assert (ledger.bound <= allowances[ledger.limit.kind] + 1e-9).all()
-
-
-@pytest.mark.parametrize("population", ["stable", "reversed"])
-@pytest.mark.parametrize("limits", [{"alpha": 0.1}, {"max_missed": 0.2, "max_false_alarms": 0.05}])
-def test_batches_decide_as_turns_do(monkeypatch, population, limits):
-    cohort, can_batch = logistic_cohort(120_000, 1, POPULATIONS[population]), []
-    asked = SpotCheckScout.can_batch
-    monkeypatch.setattr(
-        SpotCheckScout, "can_batch", lambda self: can_batch.append(asked(self)) or can_batch[-1]
-    )
-    mixed = scout.replay(cohort, **limits)
-    assert 10 < sum(can_batch) < len(can_batch)
-    monkeypatch.setattr(SpotCheckScout, "can_batch", lambda self: False)
-    singly = scout.replay(cohort, **limits)
-    pd.testing.assert_frame_equal(mixed.decisions, singly.decisions, atol=1e-7)
-    for first, second in zip(mixed.ledgers, singly.ledgers, strict=True):
-        np.testing.assert_array_equal(first.bound, second.bound)
 
 
 def test_the_bound_covers_the_unseen_mistakes():

@@ -74,7 +74,7 @@ def test_an_empty_promise_is_pointed_out():
 def test_too_few_cases_lead_with_the_reason_and_an_estimate():
     warning = opened(cohort="wisconsin-biopsy", max_missed=0.01).warning[0].value
     assert "about 430 cases" in warning
-    assert "no guarantee" in warning
+    assert "no yardstick" in warning
 
 
 def test_a_bad_link_falls_back_and_says_so():
@@ -85,7 +85,7 @@ def test_a_bad_link_falls_back_and_says_so():
 
 def test_choosing_a_limit_and_comparing():
     app = opened("limit", size=500)
-    assert "of tests** on average" in words(app)
+    assert "On average over 10 runs in the cohort's own order" in words(app)
     run(app.switch_page("pages/compare.py"))
     assert len(app.table[0].value) == 5
 

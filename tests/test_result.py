@@ -14,11 +14,12 @@ from scout.experiments.cross_validation import cross_validated_auc
 from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import explain
+from scout.measures.subgroups import subgroup_columns
 from scout.measures.summary import Calls, LimitCheck, missed_patients
 from scout.policies.limits import Limit, Mistake
 from scout.wording import accuracy, advice
 from scout.wording import result as wording
-from scout.wording.subgroups import subgroup_columns, subgroup_table
+from scout.wording.subgroups import subgroup_table
 from scout.words import percent
 from tests.helpers import patients, read
 
@@ -101,12 +102,12 @@ def test_percentages_never_round_to_all_or_nothing():
 
 def test_warnings_about_the_question():
     nhanes = scout.load_sample("nhanes-diabetes")
-    assert "sending everyone home" in advice.empty_promise(assess(nhanes, alpha=0.05))
-    assert advice.empty_promise(assess(nhanes, alpha=0.02)) is None
+    assert "sending everyone home" in advice.warnings(assess(nhanes, alpha=0.05))[0]
+    assert advice.warnings(assess(nhanes, alpha=0.02)) == []
     reason, estimate = advice.shortfall(assess(nhanes, max_missed=0.01))
     assert "It has 191" in reason
     assert "about 430 cases" in reason
-    assert "no guarantee" in estimate
+    assert "no yardstick here, because it broke the limit" in estimate
     assert advice.shortfall(assess(nhanes, max_missed=0.1)) == []
 
 
@@ -122,14 +123,15 @@ def test_the_auc_is_judged_on_unseen_patients():
 def test_a_subgroup_that_carries_the_misses_is_flagged():
     table = patients(4000)
     table["Site"] = np.resize(["Quiet"] + ["Usual"] * 4, 4000)
-    table.loc[:9, "Site"] = "Tiny"
+    table.loc[:11, "Site"] = "Tiny"
     table.loc[table["Site"] == "Quiet", "Temp °C"] -= 1.5
     cohort = read(table, exclude="Site")
     assert subgroup_columns(cohort) == ["Age", "Sex", "Temp °C", "Cough", "Site"]
     assessment = assess(cohort, max_missed=0.15, shuffle=True)
-    readings = subgroup_table(assessment, "Site").set_index("Subgroup")["Reading"]
-    assert "More than its share of missed" in readings["Quiet"]
-    assert readings[["Tiny", "Usual"]].tolist() == ["Too few cases to judge", "No excess shown"]
+    readings = subgroup_table(assessment, "Site").set_index("Subgroup").iloc[:, :2]
+    assert readings.loc["Quiet"].tolist() == ["⚠ Above the limit", "⚠ Differs: more missed cases"]
+    assert readings.loc["Usual"].tolist() == ["Within the limit", "Differs: fewer missed cases"]
+    assert readings.loc["Tiny"].str.startswith("Too few to say").all()
     by_age = subgroup_table(assessment, "Age")
     missed = missed_patients(cohort, assessment.run.decisions)
     assert by_age["Patients"].sum() == 4000

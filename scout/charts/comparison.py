@@ -4,44 +4,44 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from scout.charts import style
-from scout.experiments.comparison import SHUFFLED, Comparison
-from scout.policies.limits import Limit, Mistake
+from scout.experiments.comparison import Comparison
+from scout.policies.limits import Limit
 from scout.wording.comparison import policy_label
-from scout.wording.result import MISTAKE_NAMES, denominator
+from scout.wording.limits import MISTAKE_NAMES, denominator, rate_title
 from scout.words import exact_percent
-
-
-def rate_title(limit: Limit) -> str:
-    return f"{MISTAKE_NAMES[limit.kind].capitalize()}, of {denominator(limit)}"
 
 
 def over_time(comparison: Comparison, measure: str, order: str) -> go.Figure:
     """`measure` is "tested", "cost" or the name of a limit."""
     limit = next((limit for limit in comparison.limits if limit.kind == measure), None)
     titles = {"tested": "Tested so far", "cost": "Cost per patient, in needless tests"}
-    title = rate_title(limit) if limit else titles[measure]
+    title = rate_title(limit.kind) if limit else titles[measure]
     chart = style.figure("Patients seen", title, y_format="" if measure == "cost" else ".1~%")
     curves = comparison.curves[comparison.curves["order"] == order]
     for position, (name, own) in enumerate(curves.groupby("policy", sort=False)):
         style.add_repeats(chart, own, "patient", measure, policy_label(str(name)), position)
     if limit:
         style.add_limit(chart, limit.share, f"limit {exact_percent(limit.share)}")
-    return chart.update_layout(height=400, yaxis_rangemode="tozero")
+    # The charts of the two orders stand side by side, so they share one axis.
+    bands = comparison.curves.groupby(["policy", "order", "patient"])[measure].quantile(0.975)
+    top = 1.1 * max(float(bands.max()), limit.share if limit else 0.01)
+    return chart.update_layout(height=400, yaxis_range=[0, top])
 
 
-def tests_against_mistakes(comparison: Comparison, frontiers: dict[str, pd.DataFrame]) -> go.Figure:
+def tests_against_mistakes(
+    comparison: Comparison, limit: Limit, order: str, frontiers: dict[str, pd.DataFrame]
+) -> go.Figure:
     chart = style.figure(
         "Patients tested",
-        "Wrong calls, of all patients",
+        rate_title(limit.kind),
         x_format=".0%",
         y_format=".1~%",
         height=420,
     )
     for (name, frontier), dash in zip(frontiers.items(), ("solid", "dot"), strict=False):
         style.add_line(chart, frontier["tested"], frontier["wrong"], name, style.GREY, dash)
-    runs = comparison.runs[comparison.runs["order"] == SHUFFLED]
-    wrong = (runs["missed"] + runs["false_alarms"]) / comparison.patients
-    shares = runs.assign(x=runs["tests"] / comparison.patients, y=wrong)
+    runs = comparison.runs[comparison.runs["order"] == order]
+    shares = runs.assign(x=runs["tests"] / comparison.patients, y=runs[limit.kind.rate_name])
     for position, (policy, own) in enumerate(shares.groupby("policy", sort=False)):
         colour, _, symbol = style.look(position)
         bars = {
@@ -58,15 +58,13 @@ def tests_against_mistakes(comparison: Comparison, frontiers: dict[str, pd.DataF
             marker={"color": colour, "symbol": symbol, "size": 13},
             **bars,
         )
-    for limit in comparison.limits:
-        if limit.kind is Mistake.ANY:
-            style.add_limit(chart, limit.share, f"limit {exact_percent(limit.share)}")
-    top = max(2 * float(wrong.max()), 0.01)
+    style.add_limit(chart, limit.share, f"limit {exact_percent(limit.share)}")
+    top = min(1.5 * max(limit.share, comparison.runs[limit.kind.rate_name].max()), 1.05)
     return chart.update_layout(xaxis_range=[-0.02, 1.02], yaxis_range=[-top / 30, top])
 
 
 def savings_curve(savings: pd.DataFrame, current: Limit, names: dict[str, str]) -> go.Figure:
-    title = f"Limit on {MISTAKE_NAMES[current.kind]}, of {denominator(current)}"
+    title = f"Limit on {MISTAKE_NAMES[current.kind]}, of {denominator(current.kind)}"
     chart = style.figure(title, "Tests saved", x_format=".1~%", y_format=".0%", height=380)
     for position, (name, own) in enumerate(savings.groupby("policy", sort=False)):
         style.add_repeats(

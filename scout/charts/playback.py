@@ -3,6 +3,7 @@
 The bytes are a header's length (4 bytes), the header as JSON, and float32 arrays that it names.
 """
 
+import datetime
 import json
 import struct
 from typing import Any
@@ -13,11 +14,13 @@ from scout.arrays import Floats, Integers
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import step_note, target_coefficients
 from scout.measures.summary import LimitCheck
-from scout.policies.base import REASON_WORDS
-from scout.wording.result import MISTAKE_NAMES, denominator
+from scout.measures.workload import by_day, results_out
+from scout.policies.decision import REASON_WORDS, Reason
+from scout.wording.limits import MISTAKE_NAMES, denominator
 
 MOST_FRAMES = 5000
 MOST_FITS = 100
+MOST_DAYS = 1000
 # Covariances grow with the square of this, so only the strongest terms can be chosen as axes.
 MOST_AXES = 30
 
@@ -47,6 +50,11 @@ def pack(assessment: Assessment) -> bytes:
             for number, check in enumerate(assessment.checks)
         ],
         "model": _model(assessment, arrays),
+        "calendar": _calendar(assessment, frames, arrays),
+        "maxRisk": assessment.run.clinic.max_risk,
+        "hasAlwaysTest": bool(assessment.run.clinic.always_test),
+        "hasGroups": assessment.grouped_by is not None,
+        "aimsAtTheEnd": assessment.entry.takes("alpha") and not assessment.promises_running_rate,
     }
     if costs is None:
         header["bestBand"] = (
@@ -81,6 +89,7 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         "treated": calls.treated_untested,
         "missed": calls.missed,
         "falseAlarms": calls.false_alarms,
+        "alwaysTested": assessment.has_reason(Reason.ALWAYS_TESTED),
     }
     arrays: dict[str, Floats] = {
         "patient": (frames + 1).astype(np.float64),
@@ -91,6 +100,37 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
     for name, flags in totals.items():
         arrays[name] = np.cumsum(flags, dtype=np.float64)[frames]
     return arrays
+
+
+def _calendar(
+    assessment: Assessment, frames: Integers, arrays: dict[str, Floats]
+) -> dict[str, Any] | None:
+    calendar, decisions = assessment.calendar, assessment.run.decisions
+    if calendar is None:
+        return None
+    # Patients with a day but no time are spread evenly over it.
+    days = calendar.days
+    first, after = (np.searchsorted(days, days[frames], side) for side in ("left", "right"))
+    spread = 0.0 if (days % 1).any() else (frames - first + 0.5) / (after - first)
+    arrays["time"] = days[frames] + spread
+    arrays["stillOut"] = results_out(decisions)[frames].astype(np.float64)
+    arrays["blind"] = decisions["blind_window"].to_numpy(np.float64)[frames]
+    arrays["wait"] = (decisions["result_day"].to_numpy() - days)[frames]
+    daily = by_day(decisions)[: calendar.length]
+    stride = -(-calendar.length // MOST_DAYS)
+    # Thinning keeps the busiest day of each stretch, so that it cannot hide a full laboratory.
+    busiest = daily.groupby(daily.index // stride).max()
+    arrays |= {name: busiest[name].to_numpy(np.float64) for name in ("done", "queue")}
+    is_dated = isinstance(calendar.first_day, datetime.date)
+    return {
+        "length": calendar.length,
+        "stride": stride,
+        "firstDate": str(calendar.first_day) if is_dated else None,
+        "firstNumber": None if is_dated else calendar.first_day,
+        "capacity": assessment.run.clinic.capacity,
+        "isLate": assessment.run.clinic.delays_results,
+        "hasBlindWindow": assessment.has_blind_window,
+    }
 
 
 def _band(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
@@ -125,9 +165,9 @@ def _limit(
     return {
         "key": key,
         "name": MISTAKE_NAMES[check.limit.kind],
-        "of": denominator(check.limit),
+        "of": denominator(check.limit.kind),
         "share": check.limit.share,
-        "firstBreach": int(check.above.argmax()) + 1 if check.above_at_some_point else None,
+        "firstBreach": check.first_above if check.above_at_some_point else None,
     }
 
 

@@ -5,9 +5,9 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from scout.charts import style
-from scout.charts.comparison import rate_title
 from scout.measures.assessment import Assessment
 from scout.measures.summary import LimitCheck
+from scout.wording.limits import rate_title
 from scout.words import exact_percent
 
 # In the order of accuracy.pathways.
@@ -81,7 +81,7 @@ def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
 
 
 def running_rate(assessment: Assessment, check: LimitCheck) -> go.Figure:
-    chart = style.figure("Patients seen", rate_title(check.limit), y_format=".1~%", height=280)
+    chart = style.figure("Patients seen", rate_title(check.limit.kind), y_format=".1~%", height=280)
     starts = np.unique(np.linspace(0, len(check.totals) - 1, 300).astype(int))
     # Each point is the highest rate in its stretch, so that thinning cannot hide a breach.
     style.add_line(

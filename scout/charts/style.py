@@ -80,12 +80,12 @@ def add_repeats(
     add_line(chart, mean.index, mean, name, colour, dash, **more)
 
 
-def add_limit(chart: go.Figure, level: float, label: str) -> None:
-    chart.add_hline(
-        y=level,
+def add_limit(chart: go.Figure, level: float, label: str, *, upright: bool = False) -> None:
+    (chart.add_vline if upright else chart.add_hline)(
+        level,
         line={"color": VERMILION, "dash": "dash", "width": 1.5},
         annotation={"text": label, "font": {"color": VERMILION}},
-        annotation_position="top left",
+        annotation_position="top right" if upright else "top left",
     )
 
 

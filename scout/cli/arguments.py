@@ -13,10 +13,11 @@ from scout.cohorts.reading.dates import DATE_ORDERS
 from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.reading.sources import read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
-from scout.measures.assessment import Assessment
-from scout.policies.registry import POLICIES, SETTINGS
-from scout.screening.replay import replay
-from scout.settings import Choice, Setting
+from scout.experiments.scenario import OPTIONS, Scenario
+from scout.policies.options import LIMITS
+from scout.policies.registry import POLICIES, SETTINGS, entry_for
+from scout.screening.clinic import NUMBERS
+from scout.settings import AnySetting, Choice, Setting, Switch
 
 _SCENARIO_SETTINGS = (SIZE, PREVALENCE, SIGNAL, DIMENSIONS)
 _COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
@@ -49,16 +50,19 @@ def _flag(name: str) -> str:
 
 
 def add_settings(
-    parser: argparse.ArgumentParser, title: str, settings: Iterable[Setting | Choice]
-) -> None:
+    parser: argparse.ArgumentParser, title: str, settings: Iterable[AnySetting]
+) -> "argparse._ArgumentGroup":
     group = parser.add_argument_group(title)
     for setting in settings:
-        about = setting.help.replace("%", "%%")
+        how: dict[str, Any] = {"metavar": "COLUMN"}
         if isinstance(setting, Choice):
-            group.add_argument(_flag(setting.name), choices=setting.options, help=about)
-        else:
-            kind = "FRACTION" if setting.is_share else "NUMBER"
-            group.add_argument(_flag(setting.name), type=float, metavar=kind, help=about)
+            how = {"choices": setting.options}
+        elif isinstance(setting, Switch):
+            how = {"action": "store_true"}
+        elif isinstance(setting, Setting):
+            how = {"type": float, "metavar": "FRACTION" if setting.is_share else "NUMBER"}
+        group.add_argument(_flag(setting.name), help=setting.help.replace("%", "%%"), **how)
+    return group
 
 
 def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -77,7 +81,22 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     start.add_argument("--earlier", metavar="FILE", help="other patients, read the same way")
     start.add_argument("--risk-score", metavar="COLUMN", help="an existing score, higher if ill")
     add_settings(parser, "simulated samples", _SCENARIO_SETTINGS)
-    add_settings(parser, "policy settings", SETTINGS.values())
+    add_settings(parser, "policy settings", SETTINGS.values()).add_argument(
+        "--bands",
+        nargs="+",
+        action="extend",
+        type=float,
+        metavar="EDGE",
+        help="for --limit-by a number: where each later band starts, such as 18 65",
+    )
+    clinic = add_settings(parser, "the clinic", NUMBERS)
+    clinic.add_argument("--day", metavar="COLUMN", help="the date, time or day of each arrival")
+    clinic.add_argument(
+        "--always-test",
+        action="append",
+        metavar="RULE",
+        help='such as "Age < 1" or "Pregnant == Yes"; repeat the flag for several',
+    )
 
 
 def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
@@ -105,7 +124,7 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
         with about_the_earlier_file():
             earlier = read_cohort(arguments.earlier, **reading)
         start["earlier"] = Path(arguments.earlier).name
-    origin = Origin.of_file(Path(arguments.file).name, data, reading | start)
+    origin = Origin.of_file(Path(arguments.file).name, data, reading | start, cohort)
     return head_start(cohort, earlier=earlier, risk_score=arguments.risk_score), origin
 
 
@@ -115,10 +134,12 @@ def add_run(parser: argparse.ArgumentParser) -> None:
     add_cohort(parser)
 
 
-def assess(arguments: argparse.Namespace) -> tuple[Assessment, Origin]:
-    cohort, origin = load_cohort(arguments)
-    settings = given(arguments, SETTINGS)
-    run = replay(
-        cohort, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings
-    )
-    return Assessment.of(cohort, run), origin
+def scenario_of(arguments: argparse.Namespace) -> Scenario:
+    """For a command that runs one policy, which must have a use for every setting."""
+    options = given(arguments, (*OPTIONS, "seed", "shuffle"))
+    entry = entry_for(arguments.policy)
+    # A baseline takes no limit, but is judged by one.
+    is_baseline = not entry.takes("alpha") and not entry.minimises_cost
+    judged_by = [limit.name for limit in LIMITS if is_baseline]
+    entry.checked({n: v for n, v in options.items() if n in SETTINGS and n not in judged_by})
+    return Scenario.from_options(*load_cohort(arguments), options)

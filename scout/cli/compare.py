@@ -9,8 +9,9 @@ from pathlib import Path
 from scout.cli import output
 from scout.cli.arguments import add_cohort, given, load_cohort
 from scout.experiments.comparison import DEFAULT_POLICIES, compare
+from scout.experiments.scenario import OPTIONS, Scenario
 from scout.measures.practice import Practice
-from scout.policies.registry import POLICIES, SETTINGS
+from scout.policies.registry import POLICIES
 from scout.spreadsheet import to_csv_bytes
 from scout.wording.comparison import explanation, readable_table, reading
 
@@ -22,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--real-order", action="store_true", help="also run the file's own order")
     add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
     add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
+    add("--practice-below", action="store_true", help="test below that cut-off instead")
     add("--workers", type=int, help="how many processes (default: one per core)")
     add("--out", metavar="OUT.csv", help="save the table")
     output.add_json(parser)
@@ -30,12 +32,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     output.check_destination(arguments.out, arguments.file)
-    if arguments.practice_cutoff is not None and not arguments.practice:
+    if (
+        arguments.practice_cutoff is not None or arguments.practice_below
+    ) and not arguments.practice:
         raise ValueError("Name the score that the cut-off belongs to, with --practice COLUMN.")
     workers = arguments.workers
     if workers is not None and workers < 1:
         raise ValueError("--workers must be 1 or more.")
     cohort, origin = load_cohort(arguments)
+    scenario = Scenario.from_options(cohort, origin, given(arguments, set(OPTIONS) - {"policy"}))
+    cutoff = arguments.practice_cutoff, arguments.practice_below
+    practice = Practice(arguments.practice, *cutoff) if arguments.practice else None
     pool = ProcessPoolExecutor(workers, get_context("spawn")) if workers else nullcontext()
     with pool as executor, output.progress_bar("repeats") as progress:
         comparison = compare(
@@ -44,10 +51,11 @@ def main(arguments: argparse.Namespace) -> None:
             repeats=arguments.repeats,
             seed=arguments.seed,
             real_order=arguments.real_order or origin.has_real_order,
-            practice=arguments.practice and Practice(arguments.practice, arguments.practice_cutoff),
+            practice=practice,
             executor=executor,
             progress=progress,
-            **given(arguments, SETTINGS),
+            clinic=scenario.clinic,
+            **scenario.settings,
         )
     if arguments.out:
         Path(arguments.out).write_bytes(to_csv_bytes(comparison.table))

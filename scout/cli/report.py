@@ -4,14 +4,14 @@ import argparse
 from pathlib import Path
 
 from scout.cli import output
-from scout.cli.arguments import add_run, assess
+from scout.cli.arguments import add_run, scenario_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", required=True, metavar="REPORT.html", help="where to save it")
-    parser.add_argument(
-        "--subgroup", action="append", metavar="COLUMN", help="break the results down by this"
-    )
+    by = parser.add_mutually_exclusive_group().add_argument
+    by("--subgroup", action="append", metavar="COLUMN", help="break the results down by this")
+    by("--no-subgroups", dest="subgroup", action="store_const", const=[], help="or by nothing")
     add_run(parser)
 
 
@@ -19,8 +19,8 @@ def main(arguments: argparse.Namespace) -> None:
     from scout.report.build import build_report  # plotly is slow to import
 
     output.check_destination(arguments.out, arguments.file)
-    assessment, origin = assess(arguments)
+    scenario = scenario_of(arguments)
     with output.progress_bar("runs") as progress:
-        report = build_report(assessment, origin, arguments.subgroup, progress)
+        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress)
     Path(arguments.out).write_text(report, encoding="utf-8")
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

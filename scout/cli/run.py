@@ -1,14 +1,21 @@
 """Replay a cohort under one policy."""
 
 import argparse
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from scout.cli import output
-from scout.cli.arguments import add_run, assess
-from scout.measures.summary import summarise
+from scout.cli.arguments import add_run, scenario_of
+from scout.experiments.conditions import extra_tests
+from scout.measures.assessment import Assessment
+from scout.measures.summary import limit_summary, summarise
+from scout.policies.decision import Reason
 from scout.spreadsheet import to_csv_bytes
-from scout.wording import advice
+from scout.wording import advice, clinic
 from scout.wording import result as wording
+from scout.wording.promise import assumptions, promise
+from scout.words import count_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,23 +26,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     output.check_destination(arguments.decisions, arguments.file)
-    assessment, origin = assess(arguments)
+    scenario = scenario_of(arguments)
+    assessment = scenario.assess()
     run, cohort, entry = assessment.run, assessment.cohort, assessment.entry
     if arguments.decisions:
         Path(arguments.decisions).write_bytes(to_csv_bytes(run.log(cohort)))
-    warnings = [*advice.shortfall(assessment), *filter(None, [advice.empty_promise(assessment)])]
+    warnings = advice.warnings(assessment)
     summary = summarise(run.decisions, assessment.limits, assessment.costs)
     if arguments.json:
         about = {"policy": run.policy, "settings": run.settings, "seed": run.seed}
-        output.print_json(summary | about | {"notes": [*cohort.notes, *warnings]})
+        notes = {"notes": [*cohort.notes, *warnings]}
+        output.print_json(summary | about | _clinic_summary(assessment) | notes)
         return
+    with output.progress_bar("runs") as progress:
+        prices = clinic.prices(extra_tests(scenario, progress=progress), len(cohort))
     output.paragraphs(
-        f"{entry.label}, on {origin.title}. {entry.origin}",
+        f"{entry.label}, on {scenario.origin.title}. {entry.origin}",
         *warnings,
-        f"{summary['tests']:,} tests for {summary['patients']:,} patients. "
+        f"{count_of(summary['tests'], 'test')} for {count_of(len(cohort), 'patient')}. "
         + " ".join([wording.headline(assessment), *wording.verdicts(assessment)]),
-        f"Promise: {wording.promise(assessment)}",
-        f"Assumes: {entry.assumes}",
+        " ".join(clinic.conditions_met(assessment)),
+        " ".join(prices),
+        f"Promise: {promise(assessment)}",
+        f"Assumes: {assumptions(assessment)}",
     )
     output.print_notes(cohort.notes)
     output.paragraphs(wording.NOT_A_DEVICE)
+
+
+def _clinic_summary(assessment: Assessment) -> dict[str, Any]:
+    groups = assessment.group_checks.items()
+    return {
+        "clinic": asdict(assessment.run.clinic),
+        "always_tested": assessment.count(Reason.ALWAYS_TESTED),
+        "above_the_risk_cap": assessment.count(Reason.ABOVE_THE_CAP),
+        "waits": asdict(assessment.waits),
+        "groups": {label: list(map(limit_summary, checks)) for label, checks in groups},
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from scout.arrays import Floats
+from scout.arrays import Floats, Integers
 from scout.words import quoted, quoted_list
 
 
@@ -42,7 +42,7 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """Patients in arrival order.
+    """Patients in arrival order, each with a known outcome, for a policy to be replayed on.
 
     Attributes:
         features: One column per feature, under the user's names and units. Gaps are NaN.
@@ -54,6 +54,11 @@ class Cohort:
         truth: The true risks, for a simulated cohort.
         earlier: Other patients for the risk model to start from. `head_start` sets it.
         risk_score: The feature that holds an existing score. `head_start` sets it.
+        date_order: How to read a date such as 01/02/2024 in `extra`, if the reader was told.
+        ordered_by: The column that the order of arrival is known to follow, if there is one.
+
+    Raises:
+        CohortError: There is no patient, or somebody lacks an outcome of 0 or 1.
     """
 
     features: pd.DataFrame
@@ -65,6 +70,8 @@ class Cohort:
     truth: Truth | None = None
     earlier: "Cohort | None" = None
     risk_score: str | None = None
+    date_order: str | None = None
+    ordered_by: str | None = None
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.outcome):
@@ -80,11 +87,18 @@ class Cohort:
 
     def column(self, name: str) -> "pd.Series[Any]":
         """A column of `features` or of `extra`."""
-        for table in (self.features, self.extra):
-            if name in table:
-                return table[name]
-        known = quoted_list([*self.features.columns, *self.extra.columns], 30)
-        raise CohortError(f"There is no column {quoted(name)}. Choose from {known}.")
+        return column_in(name, self.features, self.extra)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the user's own columns, but for the outcome."""
+        others = self.extra.columns if self.lines is None else self.extra.columns[:-1]
+        return [*self.features.columns, *others]
+
+    @property
+    def lines(self) -> Integers | None:
+        """Each patient's line in the file, if they came from one."""
+        return self.extra.iloc[:, -1].to_numpy() if self.flow and not self.extra.empty else None
 
     def __len__(self) -> int:
         return len(self.outcome)
@@ -94,3 +108,19 @@ class Cohort:
             f"Cohort({len(self):,} patients, {int(self.outcome.sum()):,} ill, "
             f"{self.features.shape[1]} features)"
         )
+
+
+def column_in(name: str, *tables: pd.DataFrame) -> "pd.Series[Any]":
+    for table in tables:
+        if name in table:
+            return table[name]
+    known = quoted_list([column for table in tables for column in table.columns], 30)
+    raise CohortError(f"There is no column {quoted(name)}. Choose from {known}.")
+
+
+def value_of(patient: Mapping[Any, Any], column: Any) -> Any:
+    if column not in patient:
+        raise ValueError(
+            f"The patient has no “{column}”. Give every column, with None where it is unknown."
+        )
+    return patient[column]

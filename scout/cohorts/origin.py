@@ -22,14 +22,16 @@ class Origin:
     has_real_order: bool = False
 
     @classmethod
-    def of_file(cls, name: str, data: bytes, options: Mapping[str, Any]) -> "Origin":
+    def of_file(
+        cls, name: str, data: bytes, options: Mapping[str, Any], cohort: Cohort
+    ) -> "Origin":
         path = f"./{name}" if name.startswith("-") else name
         return cls(
             name,
             "A file of your own.",
             (path, *as_flags(options)),
             hashlib.sha256(data).hexdigest(),
-            has_real_order=bool(options.get("order_by")),
+            has_real_order=cohort.ordered_by is not None,
         )
 
 
@@ -53,6 +55,11 @@ def built_in(name: str, seed: int, settings: Mapping[str, float]) -> tuple[Cohor
     return cohort, Origin(source.label, description, arguments, digest, source.has_real_order)
 
 
+def as_text(value: object) -> str:
+    """A setting's value, as a command or a link holds it."""
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
 def as_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
     """Keyword arguments as the flags of the same name.
 
@@ -67,6 +74,6 @@ def as_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
         if given is True:
             flags.append(flag)
         elif given is not None and given is not False:
-            for value in map(str, given if isinstance(given, list | tuple) else [given]):
+            for value in map(as_text, given if isinstance(given, list | tuple) else [given]):
                 flags += [f"{flag}={value}"] if value.startswith("-") else [flag, value]
     return tuple(flags)

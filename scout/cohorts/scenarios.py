@@ -39,7 +39,7 @@ Draw = Callable[[np.random.Generator, int], pd.DataFrame]
 
 
 @dataclass(frozen=True)
-class Scenario:
+class Simulation:
     name: str
     label: str
     description: str
@@ -136,7 +136,7 @@ def _new_variant(risk: Floats) -> Floats:
     return np.where(np.arange(len(risk)) < len(risk) / 2, risk, risk + 0.2 * (1 - risk))
 
 
-def _unit_ball(dimensions: int) -> Scenario:
+def _unit_ball(dimensions: int) -> Simulation:
     names = [f"x{number + 1}" for number in range(dimensions)]
 
     def draw(rng: np.random.Generator, size: int) -> pd.DataFrame:
@@ -144,7 +144,7 @@ def _unit_ball(dimensions: int) -> Scenario:
         radii = rng.random((size, 1)) ** (1 / dimensions)
         return pd.DataFrame(points * radii / np.linalg.norm(points, axis=1)[:, None], columns=names)
 
-    return Scenario(
+    return Simulation(
         "unit-ball",
         "The paper's unit ball",
         "The SCOUT paper's setting: abstract features spread evenly over a ball, and true "
@@ -157,7 +157,7 @@ def _unit_ball(dimensions: int) -> Scenario:
 
 
 _ALL = (
-    Scenario(
+    Simulation(
         "covid",
         "COVID triage",
         "A fever clinic that is short of PCR tests. It knows each patient's temperature, sense of "
@@ -166,7 +166,7 @@ _ALL = (
         _TRIAGE_SLOPES,
         prevalence=0.25,
     ),
-    Scenario(
+    Simulation(
         "rare-disease",
         "A rare disease",
         "A screening clinic where few are ill and the definitive test is a biopsy.",
@@ -181,7 +181,7 @@ _ALL = (
         size=20_000,
         opens_on_rule_out=True,
     ),
-    Scenario(
+    Simulation(
         "wearable",
         "Wearable referral",
         "A watch flags possible atrial fibrillation. The test is a clinic visit with an ECG.",
@@ -194,7 +194,7 @@ _ALL = (
         },
         prevalence=0.12,
     ),
-    Scenario(
+    Simulation(
         "silent-cases",
         "Silent cases",
         "COVID triage where the model is wrong: for one patient in eight, the symptoms say nothing "
@@ -204,7 +204,7 @@ _ALL = (
         prevalence=0.35,
         twist=_silent_cases,
     ),
-    Scenario(
+    Simulation(
         "new-variant",
         "A new variant",
         "COVID triage that drifts. From half-way, a variant with no telltale symptoms also infects "
@@ -215,7 +215,7 @@ _ALL = (
         twist=_new_variant,
         has_real_order=True,
     ),
-    Scenario(
+    Simulation(
         "u-shaped",
         "Too low or too high",
         "Both low and high potassium point to an abnormal heart rhythm, which a straight-line "
@@ -259,7 +259,7 @@ def simulate(name: str = "covid", *, seed: int = 0, **settings: float) -> Cohort
     return Cohort(features, outcome, flow=[("Patients simulated", len(risk))], truth=truth)
 
 
-def _intercept(scenario: Scenario, signal: float, prevalence: float) -> float:
+def _intercept(scenario: Simulation, signal: float, prevalence: float) -> float:
     """Solved on one fixed population, so that the truth does not vary with the seed or size."""
     if scenario.name == "unit-ball" and prevalence == 0.5:
         return 0.0

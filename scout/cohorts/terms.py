@@ -17,6 +17,10 @@ from scout.words import quoted
 MOST_TERMS = 200
 # A category, or a gap, must occur this often to earn a coefficient of its own.
 FEWEST_PER_TERM = 5
+# A report names a value, or describes a group, only if this many patients share it.
+FEWEST_TO_NAME = 11
+# A category with more values than this may be an identifier, so no report lists them.
+MOST_VALUES_TO_LIST = 20
 # A number bends if it correlates less than this with the normal scores of its ranks.
 _BELL_SHAPED = 0.995
 _FEWEST_TO_BEND = 200
@@ -30,8 +34,6 @@ class Term:
     feature: str
     label: str
     is_indicator: bool
-    # For a number that is recorded, the term is that number held within this span.
-    span: tuple[float, float] = (-math.inf, math.inf)
 
 
 class NumberTerms:
@@ -49,7 +51,7 @@ class NumberTerms:
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
         self.terms = [Term(name, f"{name}: {contrast}" if is_flag else name, is_flag)]
         if self._marks_gaps:
-            self.terms.append(Term(name, f"{name}: not recorded", True, (0.0, 0.0)))
+            self.terms.append(Term(name, f"{name}: not recorded", True))
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         values = _floats(column)
@@ -58,14 +60,7 @@ class NumberTerms:
         return [filled, gaps.astype(np.float64)] if self._marks_gaps else [filled]
 
     def cells(self, value: Any) -> list[float]:
-        try:
-            number = float(value)
-        except (TypeError, ValueError):
-            if not _is_gap(value):
-                raise ValueError(
-                    f"“{self.name}” must be a number, or None if unknown, not {value!r}."
-                ) from None
-            number = math.nan
+        number = as_number(self.name, value)
         gap = not math.isfinite(number)
         filled = self._fill if gap else number
         return [filled, float(gap)] if self._marks_gaps else [filled]
@@ -78,8 +73,8 @@ class BentTerms(NumberTerms):
         super().__init__(name, column)
         self.knot = knot
         self.terms[:1] = [
-            Term(name, f"{name}, up to {knot:,.12g}", False, (-math.inf, knot)),
-            Term(name, f"{name}, above {knot:,.12g}", False, (knot, math.inf)),
+            Term(name, f"{name}, up to {knot:,.12g}", False),
+            Term(name, f"{name}, above {knot:,.12g}", False),
         ]
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
@@ -185,7 +180,7 @@ class CategoryTerms:
         slot = self._slots.get(str(value))
         if slot is not None:
             return slot
-        if not _is_gap(value):
+        if not is_gap(value):
             warnings.warn(
                 f"“{self.name}” has the value {value!r}, which the reference table lacks, so it "
                 "counts as not recorded. Check its spelling.",
@@ -200,7 +195,17 @@ def _floats(column: "pd.Series[Any]") -> Floats:
     return column.to_numpy(dtype=np.float64, na_value=np.nan)
 
 
-def _is_gap(value: Any) -> bool:
+def as_number(name: str, value: Any) -> float:
+    """One patient's value in a column of numbers. NaN for a gap."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        if is_gap(value):
+            return math.nan
+        raise ValueError(f"“{name}” must be a number, or None if unknown, not {value!r}.") from None
+
+
+def is_gap(value: Any) -> bool:
     return bool(pd.api.types.is_scalar(value) and pd.isna(value))
 
 

@@ -16,7 +16,7 @@ from scout.cohorts.reading.outcome import ILL_WORDS, WELL_WORDS, distinct_result
 from scout.cohorts.reading.table import Table
 from scout.dashboard.memory import remembered
 from scout.dashboard.privacy import drop_uploaded_copies
-from scout.dashboard.sidebar import select_upload
+from scout.dashboard.selection import select_upload
 from scout.dashboard.upload import Upload, forget_earlier, forget_upload
 from scout.dashboard.widgets import escaped
 

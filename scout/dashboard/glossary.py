@@ -18,6 +18,10 @@ GLOSSARY = {
         "confidence costs tests."
     ),
     "Ledger": "SCOUT's tally of wrong guesses caught by spot checks, which bounds the unseen ones.",
+    "Blind window": (
+        "When results are late: the patients left untested since the oldest spot check still out. "
+        "If the patients change, it takes that long to notice, so the limit does not cover them."
+    ),
     "Warm-up": "The first patients, who are all tested so that the model can learn.",
     "Oracle": (
         "A yardstick that knows every true risk in advance. For a real cohort it is the best "

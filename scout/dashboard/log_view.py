@@ -1,8 +1,11 @@
 """Estimates from the log alone, next to the truth that only a replay knows."""
 
+from functools import partial
+
 import pandas as pd
 import streamlit as st
 
+from scout.dashboard.answers import Answers
 from scout.dashboard.widgets import escaped, show_table
 from scout.measures.assessment import Assessment, yardsticks
 from scout.measures.from_log import THRESHOLD, estimate_from_log
@@ -18,11 +21,14 @@ def show_estimates(assessment: Assessment) -> None:
     decisions, settings = assessment.run.decisions, assessment.run.settings
     left, right = st.columns(2)
     threshold = None
+    answers = Answers("from the log")
     if decisions["risk"].notna().all():
-        threshold = left.slider(f"{THRESHOLD.label}, %", 1, 99, 10, help=THRESHOLD.help) / 100
-    prices = {s.name: settings[s.name] for s in COSTS if s.name in settings} or {
-        MISS_COST.name: right.number_input(MISS_COST.label, 1, 10_000, 10, help=MISS_COST.help)
-    }
+        label, slider = f"{THRESHOLD.label}, %", partial(left.slider, min_value=1, max_value=99)
+        threshold = answers.ask(slider, label, "threshold", 10, help=THRESHOLD.help) / 100
+    with right:
+        prices = {s.name: settings[s.name] for s in COSTS if s.name in settings} or {
+            MISS_COST.name: answers.number(MISS_COST, MISS_COST.default)
+        }
     try:
         estimates = estimate_from_log(
             decisions.drop(columns="truth"), threshold=threshold, **prices

@@ -1,4 +1,4 @@
-"""What every page starts from: the sidebar's selection, its cohort, and its run."""
+"""What every page starts from: the sidebar's scenario, its cohort, and its run."""
 
 import runpy
 import threading
@@ -11,14 +11,16 @@ import streamlit as st
 from scout.bundled import APP_FOLDER
 from scout.cohorts.cohort import Caution, Cohort, CohortError
 from scout.cohorts.origin import Origin, built_in
+from scout.dashboard import selection
+from scout.dashboard.answers import Answers
 from scout.dashboard.memory import remembered
-from scout.dashboard.sidebar import UPLOAD, Selection, shuffle_upload
+from scout.dashboard.selection import UPLOAD
 from scout.dashboard.upload import current_upload
-from scout.dashboard.widgets import escaped
-from scout.measures.assessment import Assessment, yardsticks
-from scout.policies.registry import POLICIES
-from scout.screening.replay import replay
-from scout.wording import advice
+from scout.dashboard.widgets import escaped, progress_bar
+from scout.experiments.conditions import extra_tests, without_each
+from scout.experiments.scenario import Scenario
+from scout.measures.assessment import Assessment
+from scout.wording import advice, clinic
 
 _this_thread = threading.local()
 
@@ -39,72 +41,101 @@ def through_app() -> None:
         st.stop()
 
 
-def selection() -> Selection:
-    chosen: Selection = st.session_state["selection"]
-    try:
-        yardsticks(chosen.settings)
-    except ValueError as error:
-        st.error(escaped(str(error).partition(" Raise ")[0]) + " Change the losses in the sidebar.")
-        st.stop()
-    return chosen
+def _simulation() -> tuple[dict[str, float], int]:
+    """A simulated cohort's settings and seed. A real one has neither."""
+    settings = selection.simulation_settings(selection.cohort_name())
+    values = {s.name: selection.about_the_cohort().get(s.name, s.default) for s in settings}
+    return values, Answers().get("seed", 0) if settings else 0
 
 
 def cohort_key() -> tuple[Any, ...]:
-    chosen, upload = selection(), current_upload()
-    if chosen.cohort == UPLOAD:
-        return upload.key if upload else ()
-    return chosen.cohort, chosen.scenario, chosen.seed if chosen.scenario else None
+    if selection.cohort_name() == UPLOAD:
+        return upload.key if (upload := current_upload()) else ()
+    return selection.cohort_name(), *_simulation()
+
+
+def load_cohort() -> tuple[Cohort, Origin]:
+    name, (settings, seed) = selection.cohort_name(), _simulation()
+    if name != UPLOAD:
+        return remembered("cohort", cohort_key(), lambda: built_in(name, seed, settings))
+    if upload := current_upload():
+        return upload.load()
+    raise CohortError("No file has been uploaded in this tab. A link never carries patient data.")
 
 
 def cohort() -> tuple[Cohort, Origin]:
     """The selected cohort. Without a usable one, say what is needed and end the page."""
-    chosen, upload = selection(), current_upload()
-    with st.spinner("Loading the patients…"):
-        if chosen.cohort != UPLOAD:
-            return remembered(
-                "cohort",
-                cohort_key(),
-                lambda: built_in(chosen.cohort, chosen.seed, chosen.scenario),
-            )
-        try:
-            if upload:
-                return upload.load()
-            st.info("No file has been uploaded in this tab. A link never carries patient data.")
-        except CohortError as error:
-            st.warning(escaped(error.problem))
+    try:
+        return load_cohort()
+    except CohortError as error:
+        (st.warning if current_upload() else st.info)(escaped(error.problem))
     st.page_link("pages/cohort.py", label="Go to the Cohort page", icon=":material/upload_file:")
     st.stop()
 
 
+def keep_scenario(scenario: Scenario | ValueError) -> None:
+    st.session_state["scenario"] = cohort_key(), scenario
+
+
+def sidebar_is_stale() -> bool:
+    """Whether the page has changed the cohort since the sidebar was drawn."""
+    return bool(st.session_state["scenario"][0] != cohort_key())
+
+
+@contextmanager
+def explaining_errors() -> Iterator[None]:
+    """Show a setting that cannot be used, and end the page."""
+    try:
+        yield
+    except ValueError as error:
+        problem = error.problem if isinstance(error, CohortError) else error
+        st.error(f"**These settings cannot be used.** {escaped(problem)}")
+        st.stop()
+
+
+def scenario() -> Scenario:
+    cohort()
+    chosen: Scenario | ValueError = st.session_state["scenario"][1]
+    with explaining_errors():
+        if isinstance(chosen, ValueError):
+            raise chosen
+        return chosen
+
+
 def run_key() -> tuple[Any, ...]:
-    return cohort_key(), selection()
+    return cohort_key(), scenario().options()
 
 
 def assessment() -> Assessment:
-    chosen, (patients, _) = selection(), cohort()
-
-    def assess() -> Assessment:
-        settings = POLICIES[chosen.policy].own(chosen.settings)
-        run = replay(patients, chosen.policy, seed=chosen.seed, shuffle=chosen.shuffle, **settings)
-        return Assessment.of(patients, run, chosen.settings)
-
-    with st.spinner(f"Replaying {len(patients):,} patients…", show_time=True):
-        return remembered("assessment", run_key(), assess)
+    chosen = scenario()
+    waiting = f"Replaying {len(chosen.cohort):,} patients…"
+    with explaining_errors(), st.spinner(waiting, show_time=True):
+        return remembered("assessment", run_key(), chosen.assess)
 
 
 def show_warnings(assessed: Assessment) -> None:
     """Whatever a reader must know before believing the result."""
-    if shortfall := remembered("shortfall", run_key(), lambda: advice.shortfall(assessed)):
-        st.warning("\n\n".join(map(escaped, shortfall)))
-    if empty := advice.empty_promise(assessed):
-        st.warning(escaped(empty))
-    if selection().cohort != UPLOAD:
+    if warnings := remembered("warnings", run_key(), lambda: advice.warnings(assessed)):
+        st.warning("\n\n".join(map(escaped, warnings)))
+    if selection.cohort_name() != UPLOAD:
         return
     cautions = [note for note in assessed.cohort.notes if isinstance(note, Caution)]
     for note in cautions:
         if "by outcome, so this cannot" in note and not assessed.run.shuffled:
             st.warning(escaped(note))
-            st.button("Shuffle the patients", on_click=shuffle_upload)
+            st.button("Shuffle the patients", on_click=lambda: Answers(UPLOAD).set(shuffle=True))
     if cautions:
         label = f"Cautions about this file: {len(cautions)}. Read them on the Cohort page."
         st.page_link("pages/cohort.py", label=label, icon=":material/warning:")
+
+
+def show_clinic(assessed: Assessment) -> None:
+    """What came of the clinic's conditions, and what they cost. The cost takes further runs."""
+    chosen, met = scenario(), clinic.conditions_met(assessed)
+    if not without_each(chosen):
+        return
+    st.subheader("In this clinic", anchor=False)
+    st.markdown(escaped(" ".join(met)))
+    with progress_bar("Running it without each condition") as progress:
+        extra = remembered("extra tests", run_key(), lambda: extra_tests(chosen, progress=progress))
+    st.markdown("\n".join(f"- {escaped(s)}" for s in clinic.prices(extra, len(chosen.cohort))))

@@ -14,6 +14,7 @@ from scout.cohorts.reading.build import build_cohort
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.sources import open_sheets, pick_sheet
 from scout.cohorts.reading.table import Table
+from scout.dashboard.answers import forget_answers
 from scout.dashboard.memory import forget_results, remembered
 from scout.dashboard.privacy import drop_uploaded_copies
 
@@ -72,7 +73,7 @@ class Upload:
             earlier=self._earlier_cohort(),
             risk_score=self.risk_score,
         )
-        return cohort, Origin.of_file(self.name, self.data, options)
+        return cohort, Origin.of_file(self.name, self.data, options, cohort)
 
     def _earlier_cohort(self) -> Cohort | None:
         if self.earlier is None:
@@ -95,5 +96,7 @@ def forget_earlier(upload: Upload) -> None:
 def forget_upload() -> None:
     for key in [key for key in st.session_state if str(key).startswith("upload")]:
         del st.session_state[key]
+    st.session_state.pop("scenario", None)
+    forget_answers("upload")
     forget_results()
     drop_uploaded_copies()

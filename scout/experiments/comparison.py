@@ -2,25 +2,34 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Flags
+from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Cohort
+from scout.cohorts.groups import Groups
 from scout.experiments.parallel import Progress, run_jobs
+from scout.experiments.scenario import lean_cohort
 from scout.measures.assessment import YARDSTICK_SETTINGS, yardsticks
+from scout.measures.drift import drift_p_value
 from scout.measures.practice import Practice
 from scout.measures.proportions import Proportion
+from scout.measures.subgroups import rate
 from scout.measures.summary import Calls, LimitCheck
+from scout.measures.workload import Waits
 from scout.policies.costs import Costs
-from scout.policies.limits import Limit
-from scout.policies.registry import entry_for
-from scout.screening.replay import arrival_order, replay
-from scout.settings import Setting
+from scout.policies.limits import Limit, Mistake
+from scout.policies.options import LIMIT_BY
+from scout.policies.registry import POLICIES, entry_for
+from scout.screening.calendar import calendar_of
+from scout.screening.clinic import Clinic, checked_clinic
+from scout.screening.replay import arrival_order, play
+from scout.screening.troubles import tests_a_day
+from scout.settings import Setting, column_and_edges
 
 DEFAULT_POLICIES = ("scout", "scout-model", "freeze", "logcbpside", "oracle")
 PRACTICE = "current practice"
@@ -36,12 +45,16 @@ REPEATS = Setting(
 )
 COUNTS = ("tests", "missed", "false_alarms", "sensitivity", "cost")
 BREACHES = ("broke_at_some_point", "broke_at_the_end")
+_WORKLOAD = ("tests_a_day", "longest_wait", "blind_window")
+_FURTHER = ("broke_in_a_group", "cost_per_100", *(kind.rate_name for kind in Mistake), *_WORKLOAD)
 _CURVE_POINTS = 60
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The result of `compare`.
+    """Several policies' runs on one cohort, from `compare`.
+
+    It shows how they fared on these patients. It cannot say how they will on others.
 
     Attributes:
         runs: One row per policy, order and seed. Cost is in needless tests.
@@ -49,6 +62,9 @@ class Comparison:
         patients: The size of the cohort.
         limits: What every policy was held to, whether or not it promises that.
         costs: What every policy was priced by.
+        clinic: The conditions that every policy worked under.
+        settings: The settings that were given.
+        drift_p_value: Of a test that the patients changed, if the real order was run.
     """
 
     runs: pd.DataFrame
@@ -56,6 +72,9 @@ class Comparison:
     patients: int
     limits: tuple[Limit, ...]
     costs: Costs
+    clinic: Clinic = field(default_factory=Clinic)
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    drift_p_value: float | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -67,10 +86,10 @@ class Comparison:
         rows = []
         for (policy, order), runs in self.runs.groupby(["policy", "order"], sort=False):
             row: dict[str, Any] = {"policy": policy, "order": order, "repeats": len(runs)}
-            for name in (*COUNTS, *BREACHES):
+            for name in (*COUNTS, *BREACHES, *_FURTHER):
                 values = runs[name].dropna()
                 low, high = values.quantile([0.025, 0.975])
-                if name in BREACHES:
+                if name.startswith("broke"):
                     low, high = Proportion(int(values.sum()), len(values)).interval
                 row |= {name: values.mean(), f"{name}_low": low, f"{name}_high": high}
             rows.append(row)
@@ -85,6 +104,7 @@ def compare(
     seed: int = 0,
     real_order: bool = False,
     practice: Practice | None = None,
+    clinic: Clinic | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
     **settings: Any,
@@ -96,8 +116,10 @@ def compare(
         policies: The policies' names.
         repeats: How many shuffles. They use the seeds from `seed` upwards.
         seed: The first seed.
-        real_order: Also run the cohort's own order, once per seed. Drift only shows there.
+        real_order: Also run the cohort's own order, once per seed for a policy with a coin and
+            otherwise just once. Drift only shows there.
         practice: What the clinic does today, as one more row.
+        clinic: The conditions for every policy. Current practice is left as it is.
         executor: Runs the repeats. By default, a process per core. It does not affect the results.
         progress: Called with the number of repeats done and their total.
         settings: Each goes to the policies that take it. Limits and costs also judge the rest.
@@ -110,61 +132,94 @@ def compare(
     for name in settings:
         if name not in YARDSTICK_SETTINGS and not any(entry.takes(name) for entry in entries):
             raise ValueError(f"None of these policies has a setting “{name}”. Leave it out.")
-    limits, costs = yardsticks(settings)
+    clinic = checked_clinic(clinic)
     plan = {entry.name: entry.checked(entry.own(settings)) for entry in entries}
+    calendar_of(cohort, clinic)  # so that bad days are refused here, with their lines
+    judge = _Judge.of(cohort, settings)
     by_practice = practice.tested(cohort) if practice else None
-    lean = replace(cohort, extra=pd.DataFrame(), notes=[])
-    jobs = [
-        partial(_repeat, lean, plan, by_practice, limits, costs, seed + repeat, shuffle)
-        for shuffle in ([True, False] if real_order else [True])
-        for repeat in range(REPEATS.checked(repeats))
-    ]
-    results = [result for repeat in run_jobs(jobs, executor, progress) for result in repeat]
+    repeat = partial(_repeat, lean_cohort(cohort, clinic, settings), clinic, judge)
+    seeds = range(seed, seed + REPEATS.checked(repeats))
+    jobs = [partial(repeat, plan, by_practice, each, True) for each in seeds]
+    if real_order:
+        by_coin = {name: own for name, own in plan.items() if POLICIES[name].tosses_a_coin}
+        jobs.append(partial(repeat, plan, by_practice, seed, False))
+        jobs += [partial(repeat, by_coin, None, each, False) for each in seeds[1:] if by_coin]
+    results = [result for done in run_jobs(jobs, executor, progress) for result in done]
     runs = pd.DataFrame([row for row, _ in results])
     curves = pd.concat([curve for _, curve in results], ignore_index=True)
-    return Comparison(runs, curves, len(cohort), limits, costs)
+    drift = drift_p_value(cohort) if real_order else None
+    return Comparison(runs, curves, len(cohort), judge.limits, judge.costs, clinic, settings, drift)
+
+
+@dataclass(frozen=True, eq=False)
+class _Judge:
+    """What every run is held to."""
+
+    limits: tuple[Limit, ...]
+    costs: Costs
+    # For a limit in each group: who is in each, in the cohort's order.
+    groups: list[Flags]
+
+    @classmethod
+    def of(cls, cohort: Cohort, settings: Mapping[str, Any]) -> "_Judge":
+        groups = []
+        if grouping := settings.get(LIMIT_BY.name):
+            name, edges = column_and_edges(LIMIT_BY.checked(grouping))
+            numbers = Groups(name, cohort.column(name), edges).of_column(cohort.column(name))
+            groups = [numbers == number for number in np.unique(numbers)]
+        return cls(*yardsticks(settings), groups)
+
+    def measure(
+        self, keys: dict[str, Any], calls: Calls, order: Integers
+    ) -> tuple[dict[str, Any], pd.DataFrame]:
+        spent = calls.costs(self.costs)
+        checks = [LimitCheck.of(calls, limit) for limit in self.limits]
+        on_the_way = float(any(check.above_at_some_point for check in checks))
+        in_a_group = any(
+            LimitCheck.of(calls, limit, group[order]).above_at_the_end
+            for group in self.groups
+            for limit in self.limits
+        )
+        rates = {kind.rate_name: rate(calls, kind).share for kind in Mistake}
+        row = keys | calls.counts()
+        row |= {
+            "sensitivity": 1 - rates[Mistake.MISSED.rate_name],
+            "cost": float(spent.sum()),
+            # The oracle aims only at the final rate, so it is not judged by the running one.
+            "broke_at_some_point": np.nan if keys["policy"] == "oracle" else on_the_way,
+            "broke_at_the_end": float(any(check.above_at_the_end for check in checks)),
+            "broke_in_a_group": float(in_a_group) if self.groups else np.nan,
+            "cost_per_100": 100 * float(spent.mean()),
+        }
+        patient = np.unique(np.ceil(np.linspace(0, len(calls), _CURVE_POINTS + 1)[1:])).astype(int)
+        curve = {
+            "patient": patient,
+            "tested": np.cumsum(calls.tested)[patient - 1] / patient,
+            "cost": np.cumsum(spent)[patient - 1] / patient,
+        }
+        curve |= {check.limit.kind.value: check.rates[patient - 1] for check in checks}
+        return row | rates | dict.fromkeys(_WORKLOAD, np.nan), pd.DataFrame(keys | curve)
 
 
 def _repeat(
     cohort: Cohort,
+    clinic: Clinic,
+    judge: _Judge,
     plan: Mapping[str, Mapping[str, Any]],
     by_practice: Flags | None,
-    limits: tuple[Limit, ...],
-    costs: Costs,
     seed: int,
     shuffle: bool,
 ) -> list[tuple[dict[str, Any], pd.DataFrame]]:
-    calls = {
-        name: Calls.of(replay(cohort, name, seed=seed, shuffle=shuffle, **settings).decisions)
-        for name, settings in plan.items()
-    }
-    if by_practice is not None:
-        order = arrival_order(len(cohort), seed, shuffle)
-        ill = np.asarray(cohort.outcome, dtype=bool)
-        calls[PRACTICE] = Calls.sending_the_rest_home(by_practice[order], ill[order])
     keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
-    return [_measure({"policy": name} | keys, made, limits, costs) for name, made in calls.items()]
-
-
-def _measure(
-    keys: dict[str, Any], calls: Calls, limits: tuple[Limit, ...], costs: Costs
-) -> tuple[dict[str, Any], pd.DataFrame]:
-    counts, spent = calls.counts(), calls.costs(costs)
-    checks = [LimitCheck.of(calls, limit) for limit in limits]
-    on_the_way = float(any(check.above_at_some_point for check in checks))
-    row = keys | counts
-    row |= {
-        "sensitivity": 1 - counts["missed"] / counts["cases"] if counts["cases"] else np.nan,
-        "cost": float(spent.sum()),
-        # The oracle aims only at the final rate, so it is not judged by the running one.
-        "broke_at_some_point": np.nan if keys["policy"] == "oracle" else on_the_way,
-        "broke_at_the_end": float(any(check.above_at_the_end for check in checks)),
-    }
-    patient = np.unique(np.ceil(np.linspace(0, len(calls), _CURVE_POINTS + 1)[1:])).astype(int)
-    curve = {
-        "patient": patient,
-        "tested": np.cumsum(calls.tested)[patient - 1] / patient,
-        "cost": np.cumsum(spent)[patient - 1] / patient,
-    }
-    curve |= {check.limit.kind.value: check.rates[patient - 1] for check in checks}
-    return row, pd.DataFrame(keys | curve)
+    order, results = arrival_order(len(cohort), seed, shuffle), []
+    for name, settings in plan.items():
+        run = play(cohort, name, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
+        row, curve = judge.measure({"policy": name} | keys, Calls.of(run.decisions), order)
+        waits = Waits.of(run.decisions)
+        row |= {"tests_a_day": tests_a_day(run), "longest_wait": waits.longest_wait_days}
+        results.append((row | {"blind_window": waits.blind_patients}, curve))
+    if by_practice is not None:
+        ill = np.asarray(cohort.outcome, dtype=bool)
+        calls = Calls.sending_the_rest_home(by_practice[order], ill[order])
+        results.append(judge.measure({"policy": PRACTICE} | keys, calls, order))
+    return results

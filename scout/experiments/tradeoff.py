@@ -1,19 +1,19 @@
 """What a limit costs in tests, and how that changes with the number of patients."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort
 from scout.experiments.parallel import Progress, run_jobs
-from scout.policies.limits import Mistake
-from scout.policies.registry import POLICIES
-from scout.screening.replay import replay
+from scout.experiments.scenario import Scenario
+from scout.policies.limits import Limit, Mistake
+from scout.screening.calendar import calendar_of
+from scout.screening.replay import play
 from scout.streams import stream
 
 USUAL_LIMITS = {
@@ -23,91 +23,124 @@ USUAL_LIMITS = {
 }
 
 
-def _saved(cohort: Cohort, policy: str, settings: Mapping[str, Any], seed: int) -> float:
-    run = replay(cohort, policy, seed=seed, shuffle=True, **POLICIES[policy].own(settings))
-    return 1 - float(run.decisions["tested"].mean())
+def _outcome(scenario: Scenario) -> dict[str, float]:
+    """`missed` is a share of the cases, and `broke` is by the policy's own kind of promise."""
+    assessment = scenario.assess()
+    calls = assessment.calls
+    return {
+        "saved": 1 - float(calls.tested.mean()),
+        "missed": float(calls.missed.sum() / max(calls.ill.sum(), 1)),
+        "broke": assessment.broke_its_limit,
+    }
 
 
 def savings_by_limit(
-    cohort: Cohort,
-    policy: str,
-    settings: Mapping[str, Any],
-    kind: Mistake,
+    scenario: Scenario,
+    current: Limit,
     *,
     repeats: int,
-    seed: int,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The share of tests saved by the policy and by the oracle, as one limit varies."""
-    lean = replace(cohort, extra=pd.DataFrame())
+    """How the policy and the oracle fare as one limit varies, in the scenario's own order."""
+    lean = scenario.lean()
     keys = [
-        (name, limit, seed + repeat)
-        for limit in sorted({*USUAL_LIMITS[kind], settings[kind]})
-        for name in dict.fromkeys([policy, "oracle"])
-        for repeat in range(1 if name == "oracle" else repeats)
+        (name, limit, seed)
+        for limit in sorted({*USUAL_LIMITS[current.kind], current.share})
+        for name in dict.fromkeys([scenario.policy, "oracle"])
+        for seed in scenario.seeds(1 if name == "oracle" else repeats)
     ]
-    jobs = [partial(_saved, lean, n, {**settings, kind.value: limit}, s) for n, limit, s in keys]
-    saved = run_jobs(jobs, executor, progress)
-    return pd.DataFrame(keys, columns=["policy", "limit", "seed"]).assign(saved=saved)
+    variants = (
+        replace(lean, policy=name, settings={**lean.settings, current.kind.value: limit}, seed=seed)
+        for name, limit, seed in keys
+    )
+    outcomes = run_jobs([partial(_outcome, variant) for variant in variants], executor, progress)
+    return pd.DataFrame(keys, columns=["policy", "limit", "seed"]).join(pd.DataFrame(outcomes))
+
+
+def by_limit(savings: pd.DataFrame, policy: str) -> pd.DataFrame:
+    """One row for each limit: the means, and how many of its runs broke it."""
+    runs = savings[savings["policy"] == policy].groupby("limit")
+    return runs.agg(
+        saved=("saved", "mean"),
+        missed=("missed", "mean"),
+        broke=("broke", "sum"),
+        runs=("seed", "size"),
+    )
 
 
 def strictest_limit(savings: pd.DataFrame, policy: str, capacity: float) -> float | None:
-    """The strictest limit tried at which 9 runs in 10 tested no more than this share."""
+    """The strictest limit tried at which 9 runs in 10 kept it, and tested at most this share."""
     own = savings[savings["policy"] == policy]
-    fits = (1 - own["saved"] <= capacity + 1e-12).groupby(own["limit"]).mean() >= 0.9
+    succeeded = (1 - own["saved"] <= capacity + 1e-12) & ~own["broke"]
+    fits = succeeded.groupby(own["limit"]).mean() >= 0.9
     return float(fits[fits].index[0]) if fits.any() else None
 
 
-def _saved_in_resample(
-    cohort: Cohort, policy: str, settings: Mapping[str, Any], size: int, seed: int
-) -> float:
-    rows = stream(seed, "cohort").choice(len(cohort), size, replace=size > len(cohort))
+def _outcome_in_resample(scenario: Scenario, size: int, seed: int) -> dict[str, float]:
+    cohort = scenario.cohort
+    # In order, so that any drift is stretched over the new size.
+    rows = np.sort(stream(seed, "cohort").choice(len(cohort), size, replace=size > len(cohort)))
+    if size > len(cohort):  # copies of one patient must not arrive side by side
+        nudges = stream(seed, "folds").normal(0, len(cohort) / 50, size)
+        rows = rows[np.argsort(rows + nudges)]
     sample = replace(
         cohort,
         features=cohort.features.iloc[rows].reset_index(drop=True),
         outcome=cohort.outcome.iloc[rows].reset_index(drop=True),
+        extra=cohort.extra
+        if cohort.extra.empty
+        else cohort.extra.iloc[rows].reset_index(drop=True),
+        truth=None,
     )
-    return _saved(sample, policy, settings, seed)
+    return _outcome(replace(scenario, cohort=sample, seed=seed))
+
+
+def patients_a_day(scenario: Scenario) -> float | None:
+    calendar = calendar_of(scenario.cohort, scenario.clinic)
+    return scenario.clinic.per_day or (len(calendar.days) / calendar.length if calendar else None)
 
 
 def savings_by_size(
-    cohort: Cohort,
-    policy: str,
-    settings: Mapping[str, Any],
+    scenario: Scenario,
     sizes: Sequence[int],
     *,
     repeats: int,
-    seed: int,
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> pd.DataFrame:
-    """The share of tests saved in cohorts of other sizes, drawn from this one.
+    """How the policy fares in cohorts of other sizes, drawn from this one, at its pace of arrival.
 
     Past the cohort's own size the same patients recur, which flatters the risk model somewhat.
     """
-    lean = replace(cohort, extra=pd.DataFrame(), truth=None)
-    keys = [(size, seed + repeat) for size in sizes for repeat in range(repeats)]
-    jobs = [partial(_saved_in_resample, lean, policy, settings, *key) for key in keys]
+    pace = patients_a_day(scenario) if scenario.clinic.delays_results else None
+    steady = replace(scenario, clinic=replace(scenario.clinic, day=None, per_day=pace)).lean()
+    keys = [(size, scenario.seed + repeat) for size in sizes for repeat in range(repeats)]
+    jobs = [partial(_outcome_in_resample, steady, *key) for key in keys]
     table = pd.DataFrame(keys, columns=["patients", "seed"])
-    return table.assign(
-        saved=run_jobs(jobs, executor, progress), resampled=table["patients"] > len(cohort)
-    )
+    table["resampled"] = table["patients"] > len(scenario.cohort)
+    return table.join(pd.DataFrame(run_jobs(jobs, executor, progress)))
 
 
-def frontiers(cohort: Cohort) -> dict[str, pd.DataFrame]:
-    """Shares tested and wrong, as the oracle skips more and more of its surest patients."""
-    decisions = replay(cohort, "oracle").decisions
+def frontiers(cohort: Cohort, kind: Mistake) -> dict[str, pd.DataFrame]:
+    """Shares tested and mistaken, as the oracle skips more and more of its surest patients."""
+    decisions = play(cohort, "oracle").decisions
     risk, ill = decisions["risk"].to_numpy(), decisions["truth"].to_numpy(bool)
     skips = np.unique(np.linspace(0, len(risk), 200).astype(int))
+    rule_out = risk, ill
     pathways = {
-        "Oracle's frontier": (np.minimum(risk, 1 - risk), (risk > 0.5) != ill),
-        "The same, with nobody treated untested": (risk, ill),
-    }
+        Mistake.ANY: {
+            "Oracle's frontier": (np.minimum(risk, 1 - risk), (risk > 0.5) != ill),
+            "The same, with nobody treated untested": rule_out,
+        },
+        Mistake.MISSED: {"Oracle's frontier, with nobody treated untested": rule_out},
+        Mistake.FALSE_ALARM: {"Oracle's frontier, with nobody sent home untested": (-risk, ~ill)},
+    }[kind]
+    total = max(Limit(kind, 0.0).counts_towards_total(ill).sum(), 1)
     curves = {}
     for name, (doubt, wrong) in pathways.items():
         mistakes = np.concatenate([[0], np.cumsum(wrong[np.argsort(doubt, kind="stable")])])
-        curves[name] = pd.DataFrame({"tested": len(risk) - skips, "wrong": mistakes[skips]}) / len(
-            risk
+        curves[name] = pd.DataFrame(
+            {"tested": 1 - skips / len(risk), "wrong": mistakes[skips] / total}
         )
     return curves

@@ -5,17 +5,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
-from scout.measures.summary import Calls, LimitCheck
+from scout.measures.summary import Calls, LimitCheck, checks_by_group
+from scout.measures.workload import Waits
 from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
+from scout.policies.decision import Reason
 from scout.policies.limits import Limit, limits_in
-from scout.policies.options import COSTS, LIMITS
+from scout.policies.options import COSTS, LIMIT_BY, LIMITS, STRICT
 from scout.policies.registry import POLICIES, PolicyEntry
-from scout.screening.replay import replay
+from scout.screening.calendar import Calendar, calendar_of
+from scout.screening.replay import play
 from scout.screening.run import Run
-from scout.settings import checked_settings
+from scout.settings import checked_settings, column_and_edges
 
 YARDSTICK_SETTINGS = {setting.name for setting in (*LIMITS, *COSTS)}
 
@@ -67,6 +70,53 @@ class Assessment:
     def checks(self) -> list[LimitCheck]:
         return [LimitCheck.of(self.calls, limit) for limit in self.limits]
 
+    @property
+    def grouped_by(self) -> str | None:
+        """The column whose groups were each held to the limits."""
+        grouping = self.run.settings.get(LIMIT_BY.name)
+        return column_and_edges(grouping)[0] if grouping else None
+
+    @cached_property
+    def group_checks(self) -> dict[str, list[LimitCheck]]:
+        if self.grouped_by is None:
+            return {}
+        return checks_by_group(self.calls, self.run.decisions["group"], self.limits)
+
+    @property
+    def every_check(self) -> list[LimitCheck]:
+        return [*self.checks, *(check for own in self.group_checks.values() for check in own)]
+
+    @property
+    def promises_running_rate(self) -> bool:
+        return self.entry.promises_running_rate(self.run.settings)
+
+    @property
+    def broke_its_limit(self) -> bool:
+        """At any patient if that is what the policy aims for, and otherwise at the last."""
+        return any(
+            check.above_at_some_point if self.promises_running_rate else check.above_at_the_end
+            for check in self.every_check
+        )
+
+    @property
+    def has_blind_window(self) -> bool:
+        is_late = self.run.clinic.delays_results
+        return self.entry.bound_is_proved and is_late and not self.run.settings.get(STRICT.name)
+
+    @cached_property
+    def waits(self) -> Waits:
+        return Waits.of(self.run.decisions)
+
+    @cached_property
+    def calendar(self) -> Calendar | None:
+        return calendar_of(self.cohort, self.run.clinic)
+
+    def has_reason(self, reason: Reason) -> Flags:
+        return (self.run.decisions["reason"] == reason.words).to_numpy()
+
+    def count(self, reason: Reason) -> int:
+        return int(self.has_reason(reason).sum())
+
     def bound_as_rate(self, check: LimitCheck) -> Floats | None:
         """The policy's own bound on this rate after each patient, if it kept one."""
         for ledger in self.run.ledgers:
@@ -77,8 +127,9 @@ class Assessment:
     @cached_property
     def oracle(self) -> Run:
         shares: dict[str, Any] = {limit.kind.value: limit.share for limit in self.limits}
-        return replay(
-            self.cohort, "oracle", seed=self.run.seed, shuffle=self.run.shuffled, **shares
+        run = self.run
+        return play(
+            self.cohort, "oracle", seed=run.seed, shuffle=run.shuffled, clinic=run.clinic, **shares
         )
 
     @cached_property
@@ -86,8 +137,11 @@ class Assessment:
         """What the oracle would have done with the same patients, by the same yardstick."""
         if self.costs is None:
             return Calls.of(self.oracle.decisions)
-        pays = self.oracle.decisions["risk"].to_numpy() > self.costs.flip_point
-        return Calls.sending_the_rest_home(pays, self.calls.ill)
+        risk = self.oracle.decisions["risk"].to_numpy()
+        required = self.has_reason(Reason.ALWAYS_TESTED) | (risk > (self.run.clinic.max_risk or 1))
+        return Calls.sending_the_rest_home(
+            required | (risk > self.costs.flip_point), self.calls.ill
+        )
 
     @property
     def best_name(self) -> str:

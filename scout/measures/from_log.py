@@ -27,7 +27,7 @@ _Z = 1.959964
 
 
 def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
-    """Read decisions that were exported as CSV."""
+    """Read decisions that were exported as CSV, in any format up to this release's."""
     try:
         log = pd.read_csv(source)
     except ValueError:
@@ -39,7 +39,7 @@ def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
             "This is not a decision log: it has no format_version column. Use the decisions as "
             "SCOUT exported them, with commas between the columns."
         )
-    if not log["format_version"].eq(LOG_FORMAT_VERSION).all():
+    if not log["format_version"].isin(range(1, LOG_FORMAT_VERSION + 1)).all():
         raise ValueError("This log is in a later format, or was edited. Update SCOUT to read it.")
     return log
 

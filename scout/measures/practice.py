@@ -17,15 +17,22 @@ _UNTESTED = WELL_WORDS | {"not tested", "untested", "not referred"}
 
 @dataclass(frozen=True)
 class Practice:
-    """Test by an existing score, or as clinicians chose. Everyone else is sent home.
+    """What a clinic does today, for `compare`: test by a score, or as clinicians chose.
+
+    Everyone else is sent home.
 
     Attributes:
         column: A score, or a yes/no column of whom clinicians chose to test.
         cutoff: For a score: test at this value or more. A patient with no score is tested.
+        below: Test below the cut-off instead, for a score where low is bad, such as SpO₂.
+
+    Raises:
+        ValueError: When it is used, if the column is not a score or not a clear yes or no.
     """
 
     column: str
     cutoff: float | None = None
+    below: bool = False
 
     def tested(self, cohort: Cohort) -> Flags:
         values = cohort.column(self.column)
@@ -34,7 +41,10 @@ class Practice:
                 raise ValueError(
                     f"{quoted(self.column)} does not hold numbers, so it takes no cut-off."
                 )
-            return ~(values.to_numpy(dtype=np.float64) < self.cutoff)
+            score = values.to_numpy(dtype=np.float64)
+            return np.asarray(np.isnan(score) | ((score < self.cutoff) == self.below))
+        if self.below:
+            raise ValueError(f"Give the cut-off of {quoted(self.column)} below which to test.")
         codes, distinct = pd.factorize(values)
         keys = [outcome_key(cell_text(value)) for value in distinct]
         unclear = [key for key in keys if key not in _TESTED | _UNTESTED]

@@ -25,6 +25,13 @@ class Proportion:
         low, high = proportion_confint(self.count, self.total, method="wilson")
         return float(low) if self.count else 0.0, 1.0 if self.count == self.total else float(high)
 
+    def differs_from(self, other: "Proportion", level: float) -> bool:
+        """By Fisher's exact test."""
+        from scipy.stats import fisher_exact  # slow to import
+
+        counts = [[own.count, own.total - own.count] for own in (self, other)]
+        return bool(fisher_exact(counts).pvalue < level)
+
     def with_interval(self, decimals: int = 1) -> str:
         if not self.total:
             return "nobody to count"

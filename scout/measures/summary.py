@@ -1,14 +1,16 @@
 """Count what happened in a run."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import Cohort
+from scout.measures.proportions import Proportion
+from scout.policies.base import held_between
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, Mistake
 
@@ -73,11 +75,20 @@ class LimitCheck:
     mistakes: Floats
     # The rate's denominator after each patient: cases so far, or patients so far.
     totals: Floats
+    # Each of these patients' place in the whole run, from 0. A group holds only some of them.
+    places: Integers
 
     @classmethod
-    def of(cls, calls: Calls, limit: Limit) -> "LimitCheck":
+    def of(cls, calls: Calls, limit: Limit, among: Flags | None = None) -> "LimitCheck":
+        places = np.arange(len(calls)) if among is None else np.flatnonzero(among)
+        calls = calls if among is None else calls.among(among)
         mistakes = np.cumsum(limit.counts(calls.called_ill, calls.ill), dtype=np.float64)
-        return cls(limit, mistakes, np.cumsum(limit.counts_towards_total(calls.ill), dtype=float))
+        totals = np.cumsum(limit.counts_towards_total(calls.ill), dtype=np.float64)
+        return cls(limit, mistakes, totals, places)
+
+    @property
+    def final(self) -> Proportion:
+        return Proportion(int(self.mistakes[-1]), int(self.totals[-1]))
 
     @property
     def rates(self) -> Floats:
@@ -101,6 +112,30 @@ class LimitCheck:
     def above_at_the_end(self) -> bool:
         return bool(self.above[-1])
 
+    @property
+    def first_above(self) -> int:
+        """The patient, counted from 1 in the whole run, at whom it first passed the limit."""
+        return int(self.places[self.above.argmax()]) + 1
+
+    def above_beyond(self, blind_window: Integers, tested: Flags) -> Flags:
+        """Where it was above the limit even with the blind window left out."""
+        # The promise is made at each untested patient, and stands until the next.
+        untested = np.flatnonzero(~tested[self.places])
+        uncovered = held_between(untested, blind_window[self.places[untested]], len(self.places))
+        return replace(self, mistakes=self.mistakes - uncovered).above
+
+
+def checks_by_group(
+    calls: Calls, groups: "pd.Series[Any]", limits: tuple[Limit, ...]
+) -> dict[str, list[LimitCheck]]:
+    """`groups` is categorical, with each patient's label in order of arrival."""
+    members = {label: (groups == label).to_numpy() for label in groups.cat.categories}
+    return {
+        label: [LimitCheck.of(calls, limit, among) for limit in limits]
+        for label, among in members.items()
+        if among.any()
+    }
+
 
 def summarise(
     decisions: pd.DataFrame, limits: tuple[Limit, ...], costs: Costs | None
@@ -115,11 +150,11 @@ def summarise(
     }
     if costs is not None:
         summary["cost"] = float(calls.costs(costs).sum())
-    summary["limits"] = [_limit_summary(LimitCheck.of(calls, limit)) for limit in limits]
+    summary["limits"] = [limit_summary(LimitCheck.of(calls, limit)) for limit in limits]
     return summary
 
 
-def _limit_summary(check: LimitCheck) -> Mapping[str, Any]:
+def limit_summary(check: LimitCheck) -> Mapping[str, Any]:
     return {
         "setting": check.limit.kind.value,
         "limit": check.limit.share,

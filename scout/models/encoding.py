@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Floats
-from scout.cohorts.cohort import CohortError, Truth
+from scout.cohorts.cohort import CohortError, Truth, value_of
 from scout.cohorts.terms import (
     BentTerms,
     ChanceTerms,
@@ -73,19 +73,11 @@ class Encoding:
         return design
 
     def patient(self, patient: Mapping[Any, Any]) -> Floats:
-        return np.asarray(self._scale(np.array([self.cells(patient)]))[0])
-
-    def cells(self, patient: Mapping[Any, Any]) -> list[float]:
-        """One patient's terms, before scaling."""
+        """The design of one patient, as a table with one row."""
         cells: list[float] = []
         for key, feature in self._features.items():
-            if key not in patient:
-                raise ValueError(
-                    f"The patient has no “{key}”. Give every feature, with None where it is "
-                    "unknown."
-                )
-            cells += feature.cells(patient[key])
-        return cells
+            cells += feature.cells(value_of(patient, key))
+        return self._scale(np.array([cells]))
 
     def contrasts(self) -> tuple[list[str], Floats]:
         """Name each coefficient, with the factor that turns it into that contrast's log odds ratio.
@@ -163,22 +155,6 @@ class BentEncoding(Encoding):
             may_bend = type(feature) is NumberTerms and key != self._risk_score
             if may_bend and (knot := knot_of(reference[key])) is not None:
                 self._features[key] = BentTerms(feature.name, reference[key], knot)
-
-    def number_keys(self) -> list[Any] | None:
-        """The feature behind each term, if every term is just a number held within a span."""
-        if not all(type(f) in (NumberTerms, BentTerms) for f in self._features.values()):
-            return None
-        return [key for key, feature in self._features.items() for _ in feature.terms]
-
-    def unscaled_limits(self) -> tuple[Floats, Floats]:
-        """Where each term is clipped, in its own units."""
-        return self._centre - _CLIP * self._spread, self._centre + _CLIP * self._spread
-
-    def standardiser(self) -> Floats:
-        """The matrix that turns a 1 and the unscaled terms, once clipped, into a design row."""
-        matrix = np.diag(np.append(1.0, 1 / self._spread))
-        matrix[1:, 0] = -self._centre / self._spread
-        return matrix
 
 
 class UnitBallEncoding(Encoding):

@@ -1,7 +1,6 @@
 """Penalised logistic regression, by Newton's method with a line search."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -65,12 +64,6 @@ class Fit:
     def variance(self, design: Floats) -> Floats:
         spread: Floats = np.einsum("ij,ij->i", design @ self.covariance, design)
         return np.maximum(spread, 0.0)
-
-    @cached_property
-    def stacked(self) -> Floats:
-        """One product with this gives the log-odds, then a vector whose length squared is πv/8."""
-        root = np.linalg.cholesky(np.pi / 8 * self.covariance, upper=True)
-        return np.vstack([self.theta, root])
 
     def scores(self, design: Floats) -> Scores:
         log_odds, variance = design @ self.theta, self.variance(design)

@@ -1,6 +1,9 @@
 """Storage for rows that arrive a few at a time."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from scout.arrays import Floats
 
@@ -15,32 +18,20 @@ class GrowingRows:
     def __len__(self) -> int:
         return self._count
 
-    def add(self, rows: Floats) -> None:
+    def add(self, rows: NDArray[Any]) -> None:
+        """Many first rows are kept as they are, with no copy, so they must not change later."""
         end = self._count + len(rows)
+        if not self._count and end > len(self._rows):
+            self._rows, self._count = rows.astype(np.float64, copy=False), end
+            return
+        if not len(rows):
+            return
         if end > len(self._rows):
             larger = np.empty((2 * end, *self._rows.shape[1:]))
             larger[: self._count] = self.rows
             self._rows = larger
         self._rows[self._count : end] = rows
         self._count = end
-
-    @property
-    def rows(self) -> Floats:
-        return self._rows[: self._count]
-
-
-class RecentRows:
-    """The latest rows, in no particular order."""
-
-    def __init__(self, width: int, capacity: int = 2000) -> None:
-        self._rows = np.empty((capacity, width))
-        self._count = 0
-
-    def add(self, rows: Floats) -> None:
-        capacity = len(self._rows)
-        self._count += len(rows)
-        kept = rows[-capacity:]
-        self._rows[np.arange(self._count - len(kept), self._count) % capacity] = kept
 
     @property
     def rows(self) -> Floats:

@@ -1,110 +1,45 @@
-"""What every policy does: decide about some patients, then learn the results that it ordered."""
+"""What every policy does: propose, be told what the coin did, and learn each result."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import expit
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import Encoding
 from scout.models.start import Start
+from scout.policies.arrivals import Arrivals
+from scout.policies.decision import Outlook, Proposal
 from scout.policies.limits import Limit
-from scout.streams import stream
 
 _FIRST_HORIZON = 1000
 
 
-class Reason(IntEnum):
-    WARM_UP = 0
-    INSIDE_THE_BAND = 1
-    SPOT_CHECK = 2
-    BUDGET_SPENT = 3
-    CONFIDENT = 4
-    COIN_TOSS = 5
-    FIXED_RULE = 6
-    WORTH_TESTING = 7
-    NOT_WORTH_TESTING = 8
-    EXPLORING = 9
+@dataclass(frozen=True, eq=False)
+class Hindsight:
+    """What no clinic could know, in order of arrival. Only a yardstick is given it."""
 
-
-REASON_WORDS = (
-    "warm-up",
-    "inside the band",
-    "spot check",
-    "budget spent",
-    "confident",
-    "coin toss",
-    "fixed rule",
-    "above the flip point",
-    "below the flip point",
-    "exploring",
-)
+    outcome: Floats
+    true_risk: Floats | None
 
 
 @dataclass(frozen=True)
 class Setup:
     """What a policy knows before its first patient."""
 
-    width: int
+    arrivals: Arrivals
     horizon: int | None
-    seed: int
     start: Start | None = None
+    # How many of the reference's patients are in each group.
+    group_sizes: Sequence[int] = (1,)
+    hindsight: Hindsight | None = None
 
-
-@dataclass(slots=True)
-class Decision:
-    """What to do with one patient.
-
-    Attributes:
-        test: Whether to order the test.
-        prediction: The call if there is no test: 1 for ill, 0 for well.
-        risk: The estimated chance of illness. NaN without a model.
-        test_probability: The chance that this patient had of being tested.
-        reason: Why, such as "spot check".
-    """
-
-    test: bool
-    prediction: int
-    risk: float
-    test_probability: float
-    reason: str
-
-
-@dataclass(eq=False, slots=True)
-class Batch:
-    """Decisions on consecutive patients. A field may hold one value for them all."""
-
-    tested: Flags
-    guess: ArrayLike
-    reason: ArrayLike
-    test_probability: ArrayLike
-    risk: ArrayLike = np.nan
-    # Everyone whose risk lies between the edges is tested. For apple tasting they are the
-    # exploration zone instead. NaN where a policy has neither.
-    lower_edge: ArrayLike = np.nan
-    upper_edge: ArrayLike = np.nan
-
-    @classmethod
-    def from_band(
-        cls,
-        score: Floats,
-        band: tuple[Floats | float, Floats | float],
-        tested: Flags,
-        reason: ArrayLike,
-    ) -> "Batch":
-        """Decisions that test inside a band of scores, and guess by the side a patient is on."""
-        low, high = band
-        guess = np.where(tested, score > 0, score >= high)
-        return cls(tested, guess, reason, tested, expit(score), expit(low), expit(high))
-
-    @classmethod
-    def test_everyone(cls, score: Floats, reason: Reason) -> "Batch":
-        return cls.from_band(score, (-np.inf, np.inf), np.ones(len(score), dtype=bool), reason)
+    @property
+    def width(self) -> int:
+        return int(self.arrivals.design.shape[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,83 +50,108 @@ class Refit:
     ellipsoid: Ellipsoid | None
 
 
-class Policy(ABC):
-    """The refit schedule and the coin. Subclasses supply the rule.
+@dataclass(frozen=True, eq=False)
+class Results:
+    """The results that came back since the last refit, in the order that they came."""
 
-    `decide` is shown the waiting patients and answers for as many as it can without knowing any of
-    their results. So a batch is exactly what deciding one patient at a time would have given.
+    patients: Integers
+    design: Floats
+    outcome: Floats
+
+
+class Policy(ABC):
+    """A rule for whom to test. It keeps the refit schedule, and subclasses supply the rest.
+
+    The model is frozen between refits, so `look_ahead` scores those patients together. Each of
+    them then gets one `propose`, in order. A result may come at any later time, or never.
     """
 
     encoding: ClassVar[type[Encoding]] = Encoding
+    needs_hindsight: ClassVar[bool] = False
     # A block holds at most one patient for every this many already seen.
     _SEEN_PER_BLOCK: ClassVar[int] = 20
 
     def __init__(self, setup: Setup) -> None:
+        # How many patients have been looked at.
         self.seen = 0
-        self._confirmed_cases = 0.0
         self.refits: list[Refit] = []
-        # The limits for which `learn` returns a bound.
-        self.ledgers: tuple[Limit, ...] = ()
+        self._arrivals = setup.arrivals
         self._horizon = setup.horizon or _FIRST_HORIZON
         self._next_refit = 0
-        self._look_ahead = 64
-        self._coin = stream(setup.seed, "coin")
-        self._tosses = np.empty(0)
+        # By group: the cases whose result is back.
+        self._confirmed_cases = [0.0] * len(setup.group_sizes)
+        self._new_results: dict[int, float] = {}
+        # By patient: stakes that `told` has left for `_settle`, when the result comes.
+        self._open_stakes: dict[int, Any] = {}
 
-    def decide(self, waiting: Floats) -> Batch:
-        tosses = self._tosses_until_refit()
-        design = waiting[: min(len(tosses), self._look_ahead)]
-        batch = self._decide(design, tosses[: len(design)])
-        decided = len(batch.tested)
-        if decided < len(design) or decided == self._look_ahead:
-            self._look_ahead = 2 * decided + 32
-        self._pending = design[:decided], batch
-        return batch
-
-    def learn(self, results: Floats) -> tuple[ArrayLike, ...]:
-        """Take the last batch's test results. Return each ledger's bound after each patient."""
-        design, batch = self._pending
-        bounds = self._learn(design, batch, results)
-        self._count(len(design), results)
-        return bounds
-
-    def _count(self, patients: int, results: Floats) -> None:
-        self.seen += patients
-        self._confirmed_cases += float(results.sum())
-
-    def _tosses_until_refit(self) -> Floats:
+    def look_ahead(self, most: int) -> tuple[slice, Outlook]:
+        """Refit if it is time. Then look at the waiting patients, up to the next refit."""
         if self.seen == self._next_refit:
             self._start_block()
-        return self._tosses[self.seen - self._next_refit :]
+        shown = slice(self.seen, min(self.seen + most, self._next_refit, len(self._arrivals)))
+        outlook = self._look_at(shown, self._arrivals.design[shown])
+        self.seen += len(outlook.risk)
+        return slice(shown.start, self.seen), outlook
+
+    def propose(self, cue: Any) -> Proposal:
+        """What to do with the next patient, given all that is known by now."""
+        proposal: Proposal = cue
+        return proposal
+
+    def told(self, patient: int, stake: Any, tested: bool) -> None:  # noqa: B027
+        """Hear what the coin did with a proposal that had a stake, if the clinic let it stand."""
+
+    def learn(self, patient: int, outcome: float | None) -> None:
+        """Take a result, or None if it is lost. A clinician may have ordered the test."""
+        if outcome is not None:
+            self._new_results[patient] = outcome
+            if outcome:
+                self._confirmed_cases[self._arrivals.groups[patient]] += 1.0
+        if patient in self._open_stakes:
+            self._settle(patient, outcome, self._open_stakes.pop(patient))
+
+    def bounds(self) -> dict[Limit, Floats]:
+        """For each limit, the policy's own bound on its mistakes after each patient."""
+        return {}
 
     def _start_block(self) -> None:
         if self.seen >= self._horizon:
             self._horizon = max(2 * self._horizon, _FIRST_HORIZON)
+        new, self._new_results = self._new_results, {}
+        patients = np.fromiter(new, np.int64, len(new))
+        outcome = np.fromiter(new.values(), np.float64, len(new))
+        results = Results(patients, self._arrivals.design.take(patients, axis=0), outcome)
+        self.refits.append(Refit(self.seen, self._refit(results)))
         self._next_refit = self.seen + self._block_length()
-        self._tosses = self._coin.random(self._next_refit - self.seen)
-        self.refits.append(Refit(self.seen, self._refit()))
 
     def _block_length(self) -> int:
         return max(5, min(self.seen // self._SEEN_PER_BLOCK, self._horizon // 100))
 
-    def _arrival_numbers(self, count: int) -> Floats:
-        return np.arange(self.seen + 1.0, self.seen + count + 1.0)
-
-    def _refit(self) -> Ellipsoid | None:
+    def _refit(self, results: Results) -> Ellipsoid | None:
         return None
 
     @abstractmethod
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        """Decide about one or more of the first patients. Each has a uniform toss of the coin."""
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        """The outlook for these patients, or for the first few of them."""
 
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        return ()
+    def _settle(self, patient: int, outcome: float | None, stake: Any) -> None:  # noqa: B027
+        """Act at once on a result, without waiting for the next refit."""
+
+
+def arrival_numbers(patients: slice) -> Floats:
+    """The papers' t, which counts from 1."""
+    return np.arange(patients.start + 1.0, patients.stop + 1.0)
 
 
 def first_true(flags: Flags) -> int:
     """The position of the first True, or the length if there is none."""
-    position = int(flags.argmax())
-    return position if flags[position] else len(flags)
+    return int(np.append(flags, True).argmax())
+
+
+def held_between(patients: Any, values: Any, count: int) -> Floats:
+    """For each of `count` patients, the value set at the latest of `patients`. It starts at 0."""
+    lengths: Any = np.diff(np.asarray(patients, dtype=np.int64), prepend=0, append=count)
+    return np.repeat(np.append(0.0, values), lengths)
 
 
 def required_horizon(setup: Setup, policy: str) -> int:

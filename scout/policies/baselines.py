@@ -4,18 +4,20 @@ import numpy as np
 from scipy.special import expit
 
 from scout.arrays import Floats
-from scout.policies.base import Batch, Policy, Reason, Setup
+from scout.policies.base import Policy, Setup
+from scout.policies.decision import Outlook, Proposal, Reason, proposals
 from scout.policies.modelled import ModelledPolicy
 
 
 class AlwaysTest(Policy):
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        return Batch.test_everyone(np.full(len(design), np.nan), Reason.FIXED_RULE)
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        return Outlook.test_everyone(np.full(len(design), np.nan), Reason.FIXED_RULE)
 
 
 class NeverTest(Policy):
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        return Batch(np.zeros(len(design), dtype=bool), False, Reason.FIXED_RULE, 0.0)
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        send_home = Proposal(0.0, 0, Reason.FIXED_RULE, Reason.FIXED_RULE)
+        return Outlook([send_home] * len(design), np.full(len(design), np.nan))
 
 
 class RandomShare(ModelledPolicy):
@@ -25,6 +27,7 @@ class RandomShare(ModelledPolicy):
         super().__init__(setup)
         self._share = share
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         score = self._model.fit.scores(design).score
-        return Batch(tosses < self._share, score > 0, Reason.COIN_TOSS, self._share, expit(score))
+        cues = proposals(len(score), self._share, score > 0, Reason.COIN_TOSS, Reason.COIN_TOSS)
+        return Outlook(cues, expit(score))

@@ -37,12 +37,12 @@ class Costs:
         if self.missed <= self.found:
             raise ValueError(
                 "A missed case must cost more than a test that finds one, or no test is ever worth "
-                "doing. Raise loss_missed above loss_found."
+                "doing. Raise the loss for a missed case (loss_missed)."
             )
         if self.needless <= 0:
             raise ValueError(
-                "A needless test must cost something, or everyone should be tested. Raise "
-                "loss_needless above 0."
+                "A needless test must cost something, or everyone should be tested. Raise the "
+                "loss for a needless test (loss_needless) above 0."
             )
 
     @property

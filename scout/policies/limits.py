@@ -18,9 +18,16 @@ class Mistake(StrEnum):
     MISSED = "max_missed"
     FALSE_ALARM = "max_false_alarms"
 
+    @property
+    def rate_name(self) -> str:
+        """What a table calls the share of such mistakes at the end of a run."""
+        return {"ANY": "error_rate", "MISSED": "missed_rate"}.get(self.name, "false_alarm_rate")
+
 
 @dataclass(frozen=True)
 class Limit:
+    """The largest share of one kind of mistake that a run may make."""
+
     kind: Mistake
     # Of all true cases for missed cases, and of all patients otherwise.
     share: float
@@ -30,14 +37,12 @@ class Limit:
         """The one guess that this limit covers: +1 for ill, −1 for well, or 0 if it covers both."""
         return {Mistake.ANY: 0.0, Mistake.MISSED: -1.0, Mistake.FALSE_ALARM: 1.0}[self.kind]
 
-    def signs(self, score: Floats) -> Floats:
-        if self.fixed_sign:
-            return np.full(len(score), self.fixed_sign)
-        return np.where(score > 0, 1.0, -1.0)
+    def sign(self, score: float) -> float:
+        """The guess that this limit would cover, for a patient with this score."""
+        return self.fixed_sign or (1.0 if score > 0 else -1.0)
 
-    def margins(self, score: Floats) -> Floats:
-        """Each score, measured towards the guess that this limit would cover."""
-        return self.fixed_sign * score if self.fixed_sign else np.abs(score)
+    def signs(self, score: Floats) -> Floats:
+        return np.where(score > 0, self.sign(1.0), self.sign(-1.0))
 
     def allowance(self, t: Amount, confirmed_cases: Amount | float) -> Amount:
         """A_t: the mistakes allowed by patient t, given the cases that tests found before t."""

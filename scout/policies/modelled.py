@@ -1,41 +1,42 @@
 """The part shared by policies that keep the risk model up to date."""
 
-import numpy as np
-from numpy.typing import ArrayLike
+from dataclasses import dataclass
 
-from scout.arrays import Flags, Floats
+import numpy as np
+
+from scout.arrays import Flags, Floats, Integers
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.risk_model import RiskModel, warm_up_count
-from scout.models.rows import RecentRows
-from scout.policies.base import Batch, Policy, Setup
+from scout.policies.base import Policy, Results, Setup
+
+_RECENT = 2000
+_EVERY_GROUP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """The latest patients. A plan takes those still to come to be like them."""
+
+    design: Floats
+    always_tested: Flags
+    groups: Integers
+
+    def in_group(self, group: int) -> Flags:
+        return np.asarray((self.groups == group) | (self.groups == _EVERY_GROUP))
 
 
 class ModelledPolicy(Policy):
+    """Refits the shared risk model, and plans once it has seen enough of each outcome."""
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._model = RiskModel(setup.width, setup.start)
-        # Patients still to come are taken to be like these.
-        self._recent = RecentRows(setup.width)
-        if setup.start:
-            self._recent.add(setup.start.design)
+        self._earlier = setup.start.design if setup.start else np.empty((0, setup.width))
         self._warm_up = warm_up_count(setup.width - 1)
         self._is_warm = False
-        # Nothing needs these before the next refit, and taking them in together is much faster.
-        self._unabsorbed: list[tuple[Floats, Flags, Floats]] = []
 
-    def _absorb(self) -> tuple[Floats, Floats]:
-        """Take in the patients since the last refit. Return the tested ones, and their results."""
-        if not self._unabsorbed:
-            return self._recent.rows[:0], np.empty(0)
-        design, tested, results = map(np.concatenate, zip(*self._unabsorbed, strict=True))
-        self._unabsorbed = []
-        self._recent.add(design)
-        design = design[tested]
-        self._model.add(design, results)
-        return design, results
-
-    def _refit(self) -> Ellipsoid:
-        self._absorb()
+    def _refit(self, results: Results) -> Ellipsoid:
+        self._model.add(results.design, results.outcome)
         self._refit_the_model()
         self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
@@ -48,6 +49,12 @@ class ModelledPolicy(Policy):
     def _plan(self) -> None:
         """Set the rule for the next block, from the new fit."""
 
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        self._unabsorbed.append((design, batch.tested, results))
-        return ()
+    def _recent(self) -> Recent:
+        """Early on, a head start's patients make up the number. Only their features are known."""
+        own, arrivals = slice(max(self.seen - _RECENT, 0), self.seen), self._arrivals
+        earlier = self._earlier[max(len(self._earlier) + self.seen - _RECENT, 0) :]
+        return Recent(
+            np.concatenate([earlier, arrivals.design[own]]),
+            np.append(np.zeros(len(earlier), dtype=bool), arrivals.always_tested(own)),
+            np.append(np.full(len(earlier), _EVERY_GROUP), arrivals.groups_of(own)),
+        )

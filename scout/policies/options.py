@@ -1,7 +1,7 @@
 """The settings that policies take."""
 
 from scout.models.online import ProbabilityModel
-from scout.settings import Choice, Setting
+from scout.settings import Choice, Grouping, Setting, Switch
 
 ALPHA = Setting(
     "alpha",
@@ -85,6 +85,26 @@ MODEL = Choice(
     "The curved model can see that both low and high values are risky. It needs more patients.",
     {"logistic": "Straight-line (logistic)", "curved": "Curved (splines)"},
     ProbabilityModel,
+)
+STRICT = Switch(
+    "strict",
+    "Cover patients sent away while results are out (strict)",
+    "Assume the worst of every spot check whose result is not back. The limit then has no blind "
+    "window, which takes many more tests when results are slow.",
+)
+LIMIT_BY = Grouping(
+    "limit_by",
+    "Hold the limit in each group of",
+    "A column whose every group is held to the limit, such as sex. Each group must prove its own "
+    "limit, which takes more tests.",
+)
+PROMISE = Choice(
+    "promise",
+    None,
+    "When must the limit hold?",
+    "At every patient, or only once the last has been seen. The second takes fewer tests, and is "
+    "void if you stop early. It cannot be had for missed cases.",
+    {"throughout": "At every patient", "end": "By the last patient"},
 )
 
 LIMITS = (ALPHA, MAX_MISSED, MAX_FALSE_ALARMS)

@@ -1,10 +1,15 @@
 """`oracle`: a yardstick that knows what no clinic could. Only a replay can build it."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
+from scipy.special import expit, logit
 
 from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Quadratic, fit_logistic
-from scout.policies.base import Batch, Policy, Reason, Setup
+from scout.policies.base import Policy, Setup
+from scout.policies.decision import Outlook, Reason, proposals
 from scout.policies.limits import Limit, Mistake, band, limits_in
 
 
@@ -18,18 +23,23 @@ def fit_in_hindsight(design: Floats, outcome: Floats, *, has_intercept: bool = T
 
 
 def best_band(
-    score: Floats, illness: Floats, limits: tuple[Limit, ...]
+    score: Floats,
+    illness: Floats,
+    limits: tuple[Limit, ...],
+    may_skip: Callable[[Floats], Flags] | None = None,
 ) -> tuple[Flags, tuple[float, float]]:
     """Skip the surest patients while their mistakes fit. Return whom to test, and the band.
 
     `illness` is each patient's outcome, to count real mistakes, or true risk, for expected ones.
+    `may_skip` says whom the clinic lets go untested, given the signs of their guesses.
     """
     tested = np.ones(len(score), dtype=bool)
     taus = []
     for limit in limits:
         signs = limit.signs(score)
-        margins = np.where(tested, signs * score, -np.inf)
-        surest_first = np.argsort(-margins, kind="stable")[: tested.sum()]
+        candidates = tested & may_skip(signs) if may_skip else tested
+        margins = np.where(candidates, signs * score, -np.inf)
+        surest_first = np.argsort(-margins, kind="stable")[: candidates.sum()]
         mistakes = np.cumsum(np.where(signs > 0, 1 - illness, illness)[surest_first])
         total = illness.sum() if limit.kind is Mistake.MISSED else len(score)
         skips = int(np.searchsorted(mistakes, limit.share * total + 1e-9, side="right"))
@@ -53,19 +63,28 @@ class Oracle(Policy):
     It aims at the final rate alone, so its running rate may pass the limit on the way.
     """
 
-    def __init__(self, setup: Setup, score: Floats, illness: Floats, **shares: float) -> None:
-        super().__init__(setup)
-        limits = limits_in(shares)
-        self._score = score
-        self._tested, self._band = best_band(score, illness, limits)
-        first_only = best_band(score, illness, limits[:1])[0] if limits[1:] else self._tested
-        self._guess = np.where(first_only, limits[-1].signs(score), limits[0].signs(score)) > 0
+    needs_hindsight = True
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        these = slice(self.seen, self.seen + len(design))
-        tested = self._tested[these]
-        reason = np.where(tested, Reason.INSIDE_THE_BAND, Reason.CONFIDENT)
-        batch = Batch.from_band(self._score[these], self._band, tested, reason)
-        # A tie at the band's edge can be skipped from either side.
-        batch.guess = self._guess[these]
-        return batch
+    def __init__(self, setup: Setup, **shares: float) -> None:
+        super().__init__(setup)
+        if setup.hindsight is None:
+            raise ValueError("The oracle needs every outcome in advance. Use replay to run it.")
+        arrivals, limits = setup.arrivals, limits_in(shares)
+        if setup.hindsight.true_risk is None:
+            illness = setup.hindsight.outcome
+            score = arrivals.design @ fit_in_hindsight(arrivals.design, illness).theta
+        else:
+            illness = setup.hindsight.true_risk.clip(1e-15, 1 - 1e-15)
+            score = logit(illness)
+        self._risk = expit(score)
+        may_skip = partial(arrivals.may_skip, arrivals.always_tested(slice(None)), self._risk)
+        self._tested, self._band = best_band(score, illness, limits, may_skip)
+        by_first = (
+            best_band(score, illness, limits[:1], may_skip)[0] if limits[1:] else self._tested
+        )
+        self._guess = np.where(by_first, limits[-1].signs(score), limits[0].signs(score)) > 0
+
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        reasons = Reason.INSIDE_THE_BAND, Reason.CONFIDENT
+        cues = proposals(len(design), self._tested[patients], self._guess[patients], *reasons)
+        return Outlook(cues, self._risk[patients], *expit(self._band))

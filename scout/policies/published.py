@@ -5,7 +5,6 @@ Logistic Bandits", with its own constants. Equation numbers are the paper's.
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Floats
@@ -13,7 +12,8 @@ from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import UnitBallEncoding
 from scout.models.logistic import Fit, Quadratic, fit_logistic
 from scout.models.rows import GrowingRows
-from scout.policies.base import Batch, Policy, Reason, Setup, required_horizon
+from scout.policies.base import Policy, Results, Setup, arrival_numbers, required_horizon
+from scout.policies.decision import Outlook, Reason
 
 KAPPA = float(1 / (expit(1) * expit(-1)))
 
@@ -81,23 +81,25 @@ class PublishedScout(Policy):
         self._planned = required_horizon(setup, "scout-paper")
         self._alpha, self._delta, self._slack = alpha, delta, slack
         self._dimensions = setup.width
-        self._odd_patients = GrowingRows(setup.width)
         self._even_tested = GrowingRows(setup.width)
         self._even_results = GrowingRows()
         self._estimate: Floats = np.zeros(setup.width)
 
-    def _refit(self) -> Ellipsoid:
+    def _refit(self, results: Results) -> Ellipsoid:
+        even = results.patients % 2 == 1  # the paper counts from 1
+        self._even_tested.add(results.design[even])
+        self._even_results.add(results.outcome[even])
         design, dimensions = self._even_tested.rows, self._dimensions
         ridge = Quadratic.ridge(dimensions, 1.0, has_intercept=False)
         self._estimate = fit_logistic(design, self._even_results.rows, ridge, self._estimate).theta
         inverse_design = np.linalg.inv(design.T @ design + KAPPA * np.eye(dimensions))
         self._fit = Fit(project(self._estimate, design, inverse_design), inverse_design)
         self._radius = self._slack * confidence_radius(len(design), dimensions, self._delta)
-        self._curve = ErrorCurve(self._odd_patients.rows @ self._fit.theta)
+        self._curve = ErrorCurve(self._arrivals.design[: self.seen : 2] @ self._fit.theta)
         return Ellipsoid(self._fit.theta, inverse_design, self._radius)
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        t = self._arrival_numbers(len(design))
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        t = arrival_numbers(patients)
         log_odds = design @ self._fit.theta
         width = 2 * self._radius * np.sqrt(self._fit.variance(design))
         zeta = self._slack * sampling_margin(t, self._dimensions, self._delta, self._planned)
@@ -105,16 +107,6 @@ class PublishedScout(Policy):
         tau = self._curve.threshold(self._alpha - zeta - width) + width + quantum
         tested = np.abs(log_odds) <= tau
         # The first two patients need no case of their own: with nothing fitted yet, τ is infinite.
-        reason = np.select(
-            [t <= 2, np.isinf(tau), tested],
-            [Reason.WARM_UP, Reason.BUDGET_SPENT, Reason.INSIDE_THE_BAND],
-            Reason.CONFIDENT,
-        )
-        return Batch.from_band(log_odds, (-tau, tau), tested, reason)
-
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        even = self._arrival_numbers(len(design)) % 2 == 0
-        self._odd_patients.add(design[~even])
-        self._even_tested.add(design[even & batch.tested])
-        self._even_results.add(results[even[batch.tested]])
-        return ()
+        reason = np.where(np.isinf(tau), Reason.BUDGET_SPENT, Reason.INSIDE_THE_BAND)
+        reason[t <= 2] = Reason.WARM_UP
+        return Outlook.from_band(log_odds, (-tau, tau), tested, reason)

@@ -7,18 +7,30 @@ from typing import Any
 from scout.policies.base import Policy
 from scout.policies.baselines import AlwaysTest, NeverTest, RandomShare
 from scout.policies.freeze import Freeze
-from scout.policies.options import ALPHA, COSTS, DELTA, LIMITS, MISS_COST, MODEL, SHARE, SLACK
+from scout.policies.options import (
+    ALPHA,
+    COSTS,
+    DELTA,
+    LIMIT_BY,
+    LIMITS,
+    MISS_COST,
+    MODEL,
+    PROMISE,
+    SHARE,
+    SLACK,
+    STRICT,
+)
 from scout.policies.oracle import Oracle
 from scout.policies.published import PublishedScout
 from scout.policies.spot_checks.policy import SpotCheckScout
 from scout.policies.tasting import inverse_gap, optimistic, published_bounds
 from scout.policies.trust_model import TrustingScout
-from scout.settings import Choice, Setting, checked_settings
+from scout.settings import AnySetting, checked_settings
 
 _OURS = "This project's variant, not the published SCOUT."
 _OUR_TASTING = "This project's practical form, with no theorem."
 _BASELINE = "A baseline to compare against."
-_PERFECT_TEST = "The test is always right, and each result is known before the next patient."
+_PERFECT_TEST = "The test is always right."
 _STABLE_MODEL = f"The risk model is about right, and the patients do not change. {_PERFECT_TEST}"
 _LOWEST_COST = (
     "It aims at the lowest cost, and promises no limit on wrong calls. Nobody is treated without "
@@ -28,8 +40,10 @@ _BY_COIN = (
     "It explores by coin toss, which now and then tests a low-risk patient and also sends a "
     "high-risk one home."
 )
+_IN_BLOCKS = "Here the model is refitted in blocks of patients, where the paper refits after each."
 _PAPER_COIN = (
-    "The paper proves that its excess cost per patient fades, but at clinical sizes it is large."
+    "The paper proves that its excess cost per patient fades, but at clinical sizes it is large. "
+    + _IN_BLOCKS
 )
 
 
@@ -38,15 +52,25 @@ class PolicyEntry:
     name: str
     label: str
     origin: str
-    # {limit} and {confidence} are filled in from the settings.
+    # The words in braces are filled in from the settings.
     promise: str
     assumes: str
     policy: type[Policy]
-    settings: tuple[Setting | Choice, ...] = ()
+    settings: tuple[AnySetting, ...] = ()
     # Whether the policy aims to be under its limit at every patient, not just the last.
     limits_running_rate: bool = False
     # Whether its ledger's bound holds without trusting the risk model.
     bound_is_proved: bool = False
+    # Whether two seeds can give different runs on the same patients in the same order.
+    tosses_a_coin: bool = False
+    # Whether it uses the results that it orders, so that their delay matters.
+    learns: bool = True
+    # What is left of the promise when the margins are narrowed.
+    promise_with_slack: str = ""
+
+    @property
+    def is_published(self) -> bool:
+        return self.name.endswith("-paper")
 
     def takes(self, setting: str) -> bool:
         return any(own.name == setting for own in self.settings)
@@ -62,20 +86,23 @@ class PolicyEntry:
         """Those of some shared settings that this policy takes."""
         return {name: value for name, value in shared.items() if self.takes(name)}
 
+    def promises_running_rate(self, settings: Mapping[str, Any]) -> bool:
+        return self.limits_running_rate and self.own(settings).get(PROMISE.name) != "end"
+
 
 _ENTRIES = (
     PolicyEntry(
         "scout",
         "SCOUT with spot checks",
         _OURS,
-        "In at least {confidence} of runs it keeps {limit}, from the first patient to the last, "
-        "even if the risk model is wrong or the patients change. That is a promise about the whole "
-        "group, not about any one patient or subgroup.",
+        "In at least {confidence} of runs it keeps {limit}{where}, {when}, even if the risk model "
+        "is wrong or the patients change.",
         f"{_PERFECT_TEST} The seed and the settings were not picked after seeing the results.",
         SpotCheckScout,
-        (*LIMITS, DELTA),
+        (*LIMITS, DELTA, STRICT, LIMIT_BY, PROMISE),
         limits_running_rate=True,
         bound_is_proved=True,
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "scout-model",
@@ -92,13 +119,15 @@ _ENTRIES = (
         "scout-paper",
         "SCOUT as published",
         "Algorithm 1 of the SCOUT paper, with its own constants.",
-        "By the paper's theorem, at least {confidence} of runs end with {limit}. Its safety "
-        "margins are so wide that it tests everyone at any clinical size. A slack below 1 narrows "
-        "them, and gives up the theorem.",
+        "The paper's theorem says that at least {confidence} of runs end with {limit}, though its "
+        "proof allows five times as many to fail. Its safety margins are so wide that it tests "
+        f"everyone at any clinical size. {_IN_BLOCKS}",
         "Patients are independent and alike over time, and a logistic model with no intercept is "
         f"right, under which every risk lies between 27% and 73%. {_PERFECT_TEST}",
         PublishedScout,
         (ALPHA, DELTA, SLACK),
+        promise_with_slack="It aims to end with {limit}, and promises nothing: a slack below 1 "
+        "narrows the paper's safety margins, and gives up its theorem.",
     ),
     PolicyEntry(
         "freeze",
@@ -122,6 +151,7 @@ _ENTRIES = (
         "advance. The test is always right.",
         Oracle,
         LIMITS,
+        learns=False,
     ),
     PolicyEntry(
         "logcbpside",
@@ -140,6 +170,7 @@ _ENTRIES = (
         _STABLE_MODEL,
         inverse_gap.LogCB,
         (*COSTS, MODEL),
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "squarecb",
@@ -149,6 +180,7 @@ _ENTRIES = (
         f"The risk is about a straight line in the features. {_PERFECT_TEST}",
         inverse_gap.SquareCB,
         COSTS,
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "thompson",
@@ -158,6 +190,7 @@ _ENTRIES = (
         _STABLE_MODEL,
         optimistic.Thompson,
         COSTS,
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "greedy",
@@ -173,7 +206,8 @@ _ENTRIES = (
         "logcbpside-paper",
         "LogCBPSide as published",
         "Algorithm 1 of the apple-tasting paper, with two small repairs.",
-        f"{_LOWEST_COST} Its margins are so wide that it tests everyone at clinical sizes.",
+        f"{_LOWEST_COST} Its margins are so wide that it tests everyone at clinical sizes. "
+        + _IN_BLOCKS,
         "A logistic model with no intercept is right, under which every risk lies between 27% and "
         f"73%. {_PERFECT_TEST}",
         published_bounds.PublishedLogCBPSide,
@@ -187,6 +221,7 @@ _ENTRIES = (
         f"The risk model is right, and learns as fast as the theorem requires. {_PERFECT_TEST}",
         inverse_gap.PublishedLogCB,
         (*COSTS, MODEL),
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "squarecb-paper",
@@ -196,6 +231,7 @@ _ENTRIES = (
         f"The risk is exactly a straight line in the features. {_PERFECT_TEST}",
         inverse_gap.PublishedSquareCB,
         COSTS,
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "random",
@@ -206,6 +242,7 @@ _ENTRIES = (
         _PERFECT_TEST,
         RandomShare,
         (SHARE,),
+        tosses_a_coin=True,
     ),
     PolicyEntry(
         "test-all",
@@ -214,14 +251,16 @@ _ENTRIES = (
         "It makes no wrong calls, and saves no tests.",
         "The test is always right.",
         AlwaysTest,
+        learns=False,
     ),
     PolicyEntry(
         "test-none",
         "Test nobody",
         _BASELINE,
-        "It sends everyone home, and misses every case. It promises no limit on wrong calls.",
+        "It sends everyone home whom the clinic lets it. It promises no limit on wrong calls.",
         "Nothing.",
         NeverTest,
+        learns=False,
     ),
 )
 

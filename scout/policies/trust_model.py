@@ -1,13 +1,14 @@
 """`scout-model`: SCOUT, trusting the model. This project's variant, not the published algorithm."""
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Scores
-from scout.models.rows import GrowingRows
-from scout.policies.base import Batch, Reason, Setup, first_true
+from scout.policies.base import Setup, arrival_numbers, first_true, held_between
+from scout.policies.decision import Outlook, Proposal, Reason, proposals
 from scout.policies.limits import Limit, band, limits_in
 from scout.policies.modelled import ModelledPolicy
 
@@ -25,67 +26,67 @@ class _Estimate:
     def __init__(self, limit: Limit, delta: float, fit: Fit) -> None:
         self.limit, self._delta, self._fit = limit, delta, fit
         self.tau = np.inf
-        self._skipped = GrowingRows(len(fit.theta))
-        self._signs = GrowingRows()
-        self._exposure = np.zeros(len(fit.theta) + 2)
+        self._exposure: Floats = np.zeros(len(fit.theta) + 2)
+        # Everyone skipped so far, and the sign of their guess.
+        self._skipped: list[int] = []
+        self._signs: list[float] = []
+        # The bound, from each patient at which it changed.
+        self.history: dict[int, float] = {}
 
-    def plan(self, fit: Fit, recent: Floats, ahead: float, allowance: float) -> None:
-        """Choose the lowest τ that should fit the allowance after `ahead` more patients."""
-        self._fit = fit
-        skipped, signs = self._skipped.rows, self._signs.rows
-        wrong = _chance_wrong(fit.scores(skipped), signs)
-        variance = wrong * (1 - wrong)
-        self._exposure = np.array([wrong.sum(), variance.sum(), *(signs * variance) @ skipped])
+    def refit(self, fit: Fit, everyone: Floats, seen: int) -> None:
+        """Judge the patients skipped so far afresh."""
+        self._fit, skipped = fit, everyone[self._skipped]
+        self._exposure = _exposures(skipped, fit.scores(skipped), np.array(self._signs)).sum(axis=0)
+        if self._skipped:
+            self.history[seen] = float(self._bound(self._exposure))
 
-        scores = fit.scores(recent)
+    def plan(
+        self, design: Floats, scores: Scores, may_skip: Flags, ahead: float, allowance: float
+    ) -> None:
+        """Choose the lowest τ that should fit the allowance after `ahead` more such patients."""
         margin = self.margin(scores)
         surest_first = np.argsort(-margin)
-        added = np.cumsum(self._exposures(recent, scores)[surest_first], axis=0)
-        affordable = first_true(self._bound(added * (ahead / len(recent))) > allowance)
+        exposures = self.exposures(design, scores) * may_skip[:, None]
+        added = np.cumsum(exposures[surest_first], axis=0) * (ahead / len(design))
+        affordable = first_true(self._bound(self._exposure + added) > allowance)
         thresholds = np.append(margin[surest_first] + _TIE_MARGIN, 0.0)
         self.tau = max(float(thresholds[affordable]), 0.0) if affordable else np.inf
 
     def margin(self, scores: Scores) -> Floats:
         return self.limit.signs(scores.score) * scores.log_odds - np.sqrt(scores.variance)
 
-    def propose(self, design: Floats, scores: Scores, allowance: Floats) -> tuple[Flags, int]:
-        """Test until one skip fits, then skip until one does not. Return the skips and that end."""
-        skipped = self.margin(scores) > self.tau
-        exposures = self._exposures(design, scores)
-        skipped[: first_true(skipped & (self._bound(exposures) <= allowance))] = False
-        self._added = np.cumsum(exposures * skipped[:, None], axis=0)
-        self._proposed = skipped, self.limit.signs(scores.score), self._bound(self._added)
-        return skipped, first_true(skipped & (self._proposed[2] > allowance))
+    def exposures(self, design: Floats, scores: Scores) -> Floats:
+        return _exposures(design, scores, self.limit.signs(scores.score))
 
-    def accept(self, design: Floats) -> Floats:
-        """Enter the proposal's first patients, and return the bound after each."""
-        skipped, signs, bounds = self._proposed
-        skipped, signs, bounds = skipped[: len(design)], signs[: len(design)], bounds[: len(design)]
-        anyone_skipped = np.cumsum(skipped) + len(self._skipped) > 0
-        self._exposure = self._exposure + self._added[len(design) - 1]
-        self._skipped.add(design[skipped])
-        self._signs.add(signs[skipped])
-        return np.where(anyone_skipped, bounds, 0.0)
+    def skip_within(self, allowance: float, exposure: Floats, guess: int) -> Proposal | None:
+        total = self._exposure + exposure
+        if (bound := float(self._bound(total))) > allowance:
+            return None
+        return Proposal(0.0, guess, Reason.CONFIDENT, Reason.CONFIDENT, (self, guess, total, bound))
 
-    def _exposures(self, design: Floats, scores: Scores) -> Floats:
-        signs = self.limit.signs(scores.score)
-        wrong = _chance_wrong(scores, signs)
-        variance = wrong * (1 - wrong)
-        return np.column_stack([wrong, variance, design * (signs * variance)[:, None]])
+    def enter(self, patient: int, guess: int, total_exposure: Floats, bound: float) -> None:
+        self._exposure, self.history[patient] = total_exposure, bound
+        self._skipped.append(patient)
+        self._signs.append(1.0 if guess else -1.0)
 
-    def _bound(self, added: Floats) -> Floats:
-        """The bound on mistakes, were each row of exposure added to those so far."""
-        total = self._exposure + added
-        spread = total[:, 1] + self._fit.variance(total[:, 2:]) + 3
-        margin = np.sqrt(2 * spread * np.log(np.sqrt(spread / 3) / (2 * self._delta) + 1))
-        bound: Floats = total[:, 0] + margin
-        return bound
+    def _bound(self, exposure: Floats) -> Any:
+        """The bound on mistakes at this total exposure, or at each row of several."""
+        columns = exposure.T
+        gradient = columns[2:].T
+        spread = columns[1] + np.vecdot(gradient @ self._fit.covariance, gradient) + 3
+        reach = 2 * spread * np.log((spread / 3) ** 0.5 / (2 * self._delta) + 1)
+        return columns[0] + reach**0.5
 
 
-def _chance_wrong(scores: Scores, signs: Floats) -> Floats:
+# For a patient outside the band: the estimate that covers them, its allowance, their exposure.
+_Candidate = tuple[_Estimate, float, Floats]
+
+
+def _exposures(design: Floats, scores: Scores, signs: Floats) -> Floats:
     # The second term offsets having picked the patients who looked surest.
-    chance: Floats = expit(-signs * scores.score + np.minimum(2 * scores.variance, 0.3))
-    return chance
+    wrong = expit(-signs * scores.score + np.minimum(2 * scores.variance, 0.3))
+    variance = wrong * (1 - wrong)
+    return np.column_stack([wrong, variance, design * (signs * variance)[:, None]])
 
 
 class TrustingScout(ModelledPolicy):
@@ -96,44 +97,59 @@ class TrustingScout(ModelledPolicy):
 
     def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
         super().__init__(setup)
-        self.ledgers = limits_in(shares)
+        self._limits = limits_in(shares)
         self._estimates = [
-            _Estimate(limit, delta / len(shares), self._model.fit) for limit in self.ledgers
+            _Estimate(limit, delta / len(shares), self._model.fit) for limit in self._limits
         ]
         self._cases_at_refit = 0.0
 
+    def propose(self, cue: tuple[Proposal, _Candidate | None]) -> Proposal:
+        test, candidate = cue
+        if candidate is None:
+            return test
+        estimate, allowance, exposure = candidate
+        return estimate.skip_within(allowance, exposure, test.guess) or test
+
+    def told(self, patient: int, stake: tuple[_Estimate, int, Floats, float], tested: bool) -> None:
+        stake[0].enter(patient, *stake[1:])
+
+    def bounds(self) -> dict[Limit, Floats]:
+        return {
+            e.limit: held_between(list(e.history), list(e.history.values()), self.seen)
+            for e in self._estimates
+        }
+
     def _plan(self) -> None:
-        self._cases_at_refit = self._confirmed_cases
+        self._cases_at_refit = sum(self._confirmed_cases)
         ahead = max(min(self.seen, (self._horizon - self.seen) / 2), self._block_length())
+        recent = self._recent()
+        scores = self._model.fit.scores(recent.design)
         for estimate in self._estimates:
             allowance = float(estimate.limit.allowance(self.seen, self._cases_at_refit))
             then = allowance * (self.seen + ahead) / self.seen
-            estimate.plan(self._model.fit, self._recent.rows, ahead, then)
+            signs = estimate.limit.signs(scores.score)
+            may_skip = self._arrivals.may_skip(recent.always_tested, expit(scores.score), signs)
+            estimate.refit(self._model.fit, self._arrivals.design, self.seen)
+            estimate.plan(recent.design, scores, may_skip, ahead, then)
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         scores = self._model.fit.scores(design)
-        if not self._is_warm:
-            return Batch.test_everyone(scores.score, Reason.WARM_UP)
-        t = self._arrival_numbers(len(design))
-        skipped, count = np.zeros(len(design), dtype=bool), len(design)
+        candidates: list[_Candidate | None] = [None] * len(design)
+        # No τ is negative, so at most one limit covers a patient. In the warm-up none does.
         for estimate in self._estimates:
-            allowance = estimate.limit.allowance(t, self._cases_at_refit)
-            own, end = estimate.propose(design, scores, allowance)
-            skipped, count = skipped | own, min(count, end)
+            if (outside := np.flatnonzero(estimate.margin(scores) > estimate.tau)).size:
+                allowed = estimate.limit.allowance(arrival_numbers(patients), self._cases_at_refit)
+                exposures = estimate.exposures(design, scores)
+                for position in outside.tolist():
+                    candidates[position] = estimate, allowed[position], exposures[position]
 
         # The same rule, written for the score: a patient unlike those seen has a wider band.
-        score, variance = scores.score[:count], scores.variance[:count]
-        shrink = scores.shrinkage[:count]
-        taus = [(estimate.tau + np.sqrt(variance)) / shrink for estimate in self._estimates]
-        low, high = band(self.ledgers, taus)
-        inside = (low <= score) & (score <= high) & np.isfinite(np.minimum(-low, high))
-        reason = np.where(
-            skipped[:count],
-            Reason.CONFIDENT,
-            np.where(inside, Reason.INSIDE_THE_BAND, Reason.BUDGET_SPENT),
+        score, error = scores.score, np.sqrt(scores.variance)
+        low, high = band(
+            self._limits, [(e.tau + error) / scores.shrinkage for e in self._estimates]
         )
-        return Batch.from_band(score, (low, high), ~skipped[:count], reason)
-
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        super()._learn(design, batch, results)
-        return tuple(e.accept(design) if self._is_warm else 0.0 for e in self._estimates)
+        inside = (low <= score) & (score <= high) & np.isfinite(np.minimum(-low, high))
+        otherwise = Reason.BUDGET_SPENT if self._is_warm else Reason.WARM_UP
+        reason = np.where(inside, Reason.INSIDE_THE_BAND, otherwise)
+        tests = proposals(len(score), 1.0, score > 0, reason, reason)
+        return Outlook(zip(tests, candidates, strict=True), expit(score), expit(low), expit(high))

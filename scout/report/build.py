@@ -11,35 +11,41 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
+from scout.charts import clinic as clinic_charts
 from scout.charts import comparison, result
-from scout.cohorts.origin import Origin, as_flags
+from scout.cohorts.origin import as_flags
+from scout.experiments.conditions import extra_tests
 from scout.experiments.parallel import Progress
+from scout.experiments.scenario import Scenario
 from scout.experiments.tradeoff import savings_by_limit
 from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import odds_ratios, step_note
+from scout.measures.subgroups import subgroup_columns
 from scout.report.redaction import shareable_notes
 from scout.version import __version__
-from scout.wording import accuracy, advice, subgroups
+from scout.wording import accuracy, advice, clinic, subgroups
 from scout.wording import result as wording
 from scout.wording.baseline import baseline_table
+from scout.wording.limits import limits_in_words
+from scout.wording.promise import assumptions, promise
 from scout.words import quoted, quoted_list
 
 _USUAL_SUBGROUPS = re.compile(r"(sex|gender|age|site|centre|center|ethnicity)(\b|_)", re.IGNORECASE)
 
 
 def build_report(
+    scenario: Scenario,
     assessment: Assessment,
-    origin: Origin,
     by: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> str:
-    """`by` names the subgroup columns. By default they are sex, age, site and ethnicity."""
-    cohort, run = assessment.cohort, assessment.run
+    """`by` names the subgroup columns. By default they are those of `usual_subgroups`."""
+    cohort, run, origin = assessment.cohort, assessment.run, scenario.origin
     columns = _subgroup_columns(assessment, by)
     pathways = accuracy.pathways(assessment.calls)
-    options = {"policy": run.policy, **run.settings, "seed": run.seed, "shuffle": run.shuffled}
-    flags = as_flags(options | {"subgroup": columns if by else None, "out": "report.html"})
+    chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
+    flags = as_flags(scenario.options() | chosen | {"out": "report.html"})
     repeats = 10 if len(cohort) <= 20_000 else 2
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -49,7 +55,13 @@ def build_report(
         assessment=assessment,
         origin=origin,
         wording=wording,
-        warnings=[*advice.shortfall(assessment), *filter(None, [advice.empty_promise(assessment)])],
+        warnings=advice.warnings(assessment),
+        question=limits_in_words(assessment.limits),
+        promise=promise(assessment),
+        assumptions=assumptions(assessment),
+        conditions=clinic.conditions_met(assessment),
+        prices=clinic.prices(extra_tests(scenario), len(cohort)),
+        workload=clinic_charts.daily_tests(assessment),
         notes=shareable_notes(cohort),
         baseline=baseline_table(cohort),
         icons=result.icon_array(pathways),
@@ -58,14 +70,17 @@ def build_report(
         accuracy=accuracy.accuracy_table(assessment),
         pathway_caveat=accuracy.PATHWAY_CAVEAT,
         rates=[result.running_rate(assessment, check) for check in assessment.checks],
-        savings=_savings(assessment, repeats, progress),
-        repeats=repeats,
+        savings=_savings(scenario, assessment, repeats, progress),
+        repeats=len(scenario.seeds(repeats)),
         risks=_risk_charts(run.decisions),
         subgroups={
-            name: subgroups.in_two_parts(subgroups.subgroup_table(assessment, name))
+            name: (
+                clinic_charts.group_charts(assessment, name),
+                *subgroups.in_two_parts(subgroups.subgroup_table(assessment, name)),
+            )
             for name in columns
         },
-        subgroup_caveat=subgroups.SUBGROUP_CAVEAT,
+        subgroup_caveat=subgroups.caveat(assessment),
         coefficients=_coefficients(assessment),
         step_note=step_note(assessment.encoding),
         version=__version__,
@@ -75,18 +90,19 @@ def build_report(
 
 
 def _subgroup_columns(assessment: Assessment, by: Sequence[str] | None) -> list[str]:
-    possible = subgroups.subgroup_columns(assessment.cohort)
+    possible = subgroup_columns(assessment.cohort)
     for name in by or ():
         if name not in possible:
             raise ValueError(
                 f"{quoted(name)} does not divide the patients into groups. Choose from "
                 f"{quoted_list(possible, 30)}."
             )
-    return usual_subgroups(possible) if by is None else list(by)
+    return usual_subgroups(assessment, possible) if by is None else list(by)
 
 
-def usual_subgroups(columns: Sequence[str]) -> list[str]:
-    return list(filter(_USUAL_SUBGROUPS.match, columns))
+def usual_subgroups(assessment: Assessment, columns: Sequence[str]) -> list[str]:
+    own = [name for name in columns if name == assessment.grouped_by]
+    return list(dict.fromkeys([*own, *filter(_USUAL_SUBGROUPS.match, columns)]))
 
 
 def _chart(figure: go.Figure) -> str:
@@ -94,20 +110,13 @@ def _chart(figure: go.Figure) -> str:
     return str(figure.to_html(full_html=False, include_plotlyjs=False, config={"staticPlot": True}))
 
 
-def _savings(assessment: Assessment, repeats: int, progress: Progress | None) -> Any:
-    run = assessment.run
+def _savings(
+    scenario: Scenario, assessment: Assessment, repeats: int, progress: Progress | None
+) -> Any:
     if not assessment.entry.takes("max_missed"):
         return None
     limit = assessment.limits[0]
-    table = savings_by_limit(
-        assessment.cohort,
-        run.policy,
-        run.settings,
-        limit.kind,
-        repeats=repeats,
-        seed=run.seed,
-        progress=progress,
-    )
+    table = savings_by_limit(scenario, limit, repeats=repeats, progress=progress)
     return comparison.savings_curve(table, limit, wording.curve_names(assessment))
 
 

@@ -1,122 +1,148 @@
-"""A policy for patients who arrive one at a time."""
+"""A policy for patients who arrive one at a time, and whose results come when they come."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort
-from scout.models.encoding import BentEncoding, Encoding
-from scout.models.start import Start
-from scout.policies.base import REASON_WORDS, Decision, Policy, Setup
-from scout.policies.oracle import Oracle
+from scout.policies.decision import REASON_WORDS
 from scout.policies.registry import entry_for
-from scout.policies.spot_checks.policy import SpotCheckScout
-from scout.screening.one_patient import PatientScorer
+from scout.screening.clinic import Clinic, checked_clinic
+from scout.screening.intake import Intake
+from scout.screening.loop import Screening
 from scout.settings import Setting
 
 _HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=True)
-_PENDING = (
-    "The last patient's result is still pending. Call learn(outcome) before deciding about the "
-    "next."
-)
 
 
-class LivePolicy(ABC):
-    """Call `decide` for each patient, and `learn` after each test. Made by `make_policy`."""
+@dataclass(slots=True)
+class Decision:
+    """What a live policy would have you do with one patient. It is no finding about them.
 
-    _awaits_result: bool
-    _take_result: Callable[[float], None]
+    Attributes:
+        test: Whether to order the test.
+        prediction: The call if there is no test: 1 for ill, 0 for well.
+        risk: The estimated chance of illness. NaN without a model.
+        test_probability: The chance that this patient had of being tested.
+        reason: Why, such as "spot check".
+    """
 
-    @abstractmethod
-    def decide(self, patient: Mapping[str, Any]) -> Decision:
-        """Whether to test this patient, and what to call them if not."""
-
-    def learn(self, outcome: int) -> None:
-        """Take the result of the test that was just ordered: 1 for ill, 0 for well."""
-        if not self._awaits_result:
-            raise RuntimeError("No result is pending. Call learn only after a decision to test.")
-        if outcome is pd.NA or outcome not in (0, 1):  # type: ignore[comparison-overlap]
-            raise ValueError(f"The outcome must be 1 (ill) or 0 (well), not {outcome!r}.")
-        self._take_result(1.0 if outcome else 0.0)
-        self._awaits_result = False
-
-
-class _InBatchesOfOne(LivePolicy):
-    def __init__(self, policy: Policy, encoding: Encoding) -> None:
-        self._policy, self._encoding = policy, encoding
-        self._awaits_result = False
-
-    def decide(self, patient: Mapping[str, Any]) -> Decision:
-        if self._awaits_result:
-            raise RuntimeError(_PENDING)
-        batch = self._policy.decide(self._encoding.patient(patient)[None])
-        fields = (batch.tested, batch.guess, batch.risk, batch.test_probability, batch.reason)
-        test, guess, risk, probability, reason = (np.asarray(field).item() for field in fields)
-        self._awaits_result = test
-        if not test:
-            self._policy.learn(np.empty(0))
-        return Decision(test, int(guess), float(risk), float(probability), REASON_WORDS[reason])
-
-    def _take_result(self, outcome: float) -> None:
-        self._policy.learn(np.array([outcome]))
+    test: bool
+    prediction: int
+    risk: float
+    test_probability: float
+    reason: str
 
 
-class _InTurns(LivePolicy):
-    def __init__(self, policy: SpotCheckScout, encoding: BentEncoding) -> None:
-        self._policy = policy
-        self._scorer = PatientScorer(encoding, policy.fit.stacked)
-        self._awaits_result = False
-        self._start_turns()
+class LivePolicy:
+    """Call `decide` for each patient, and `learn` for each result. Made by `make_policy`.
 
-    def decide(self, patient: Mapping[str, Any]) -> Decision:
-        if self._awaits_result:
-            raise RuntimeError(_PENDING)
-        if not self._turns.tosses:
-            self._policy.learn_from(self._turns, self._scorer.hand_over())
-            self._start_turns()
-        decision = self._turns.decide(self._scorer.score(patient))
-        self._awaits_result = decision.test
-        return decision
+    With a key for each patient, any number of results may be out. Without keys, each result must
+    be learnt before the next patient. A call that is refused changes nothing. The policy can be
+    pickled at any point, for the same release to take up again.
+    """
 
-    def _start_turns(self) -> None:
-        self._turns = self._policy.turns()
-        self._take_result = self._turns.learn
-        self._scorer.use(self._policy.fit.stacked)
+    def __init__(self, intake: Intake, screening: Screening) -> None:
+        self._intake, self._screening = intake, screening
+        # Each patient's number, by key. A test that was ordered with no key is under None.
+        self._awaited: dict[Hashable, int] = {}
+        self._untested: dict[Hashable, int] = {}
+
+    def decide(self, patient: Mapping[str, Any], key: Hashable = None) -> Decision:
+        """Whether to test this patient, and what to call them if not.
+
+        Args:
+            patient: Their value in each column, with None where it is unknown.
+            key: Anything that tells them apart, such as a sample's number, to give to `learn`.
+
+        Raises:
+            RuntimeError: A result is pending under this key, or for a patient who had none.
+            ValueError: A column is absent, or is not a number where one is needed.
+        """
+        if None in self._awaited:
+            raise RuntimeError(
+                "The last patient's result is still pending. Call learn(outcome) before deciding "
+                "about the next, or give each patient a key so that results can come later."
+            )
+        if key in self._awaited:
+            raise RuntimeError(
+                f"A result is still pending for the key {key!r}. Learn it first, or give this "
+                "visit a key of its own."
+            )
+        self._intake.admit(patient)
+        block = self._screening.meet()
+        (proposal,), (tested,) = block.proposals, block.tested
+        self._untested.pop(key, None)
+        if tested or key is not None:
+            (self._awaited if tested else self._untested)[key] = block.patients.start
+        reason = REASON_WORDS[proposal.reason_if_tested if tested else proposal.reason_if_untested]
+        risk, chance = float(block.outlook.risk[0]), float(proposal.probability)
+        return Decision(tested, int(proposal.guess), risk, chance, reason)
+
+    def learn(self, outcome: int | None, key: Hashable = None) -> None:
+        """Take a result, in any order.
+
+        Args:
+            outcome: 1 for ill, 0 for well, or None if it will never come.
+            key: The key given to `decide`. It may be that of a patient whom the policy left
+                untested, if a clinician tested them all the same.
+
+        Raises:
+            RuntimeError: No such patient was decided about, or their result was learnt already.
+            ValueError: The outcome is none of those three.
+        """
+        patients = self._awaited if key in self._awaited else self._untested
+        if key not in patients:
+            raise RuntimeError(
+                "No result is pending without a key. Call learn after a decision to test, with "
+                "the key that you gave to decide, if any."
+                if key is None
+                else f"No result is pending for the key {key!r}. Either it was learnt already, or "
+                "decide was never given that key."
+            )
+        if outcome is pd.NA or outcome not in (0, 1, None):  # type: ignore[comparison-overlap]
+            raise ValueError(
+                f"The outcome must be 1 (ill) or 0 (well), or None if it is lost, not {outcome!r}."
+            )
+        result = None if outcome is None else float(outcome)
+        self._screening.policy.learn(patients.pop(key), result)
 
 
 def make_policy(
     name: str = "scout",
     *,
-    reference: pd.DataFrame,
+    reference: pd.DataFrame | Cohort,
     horizon: int | None = None,
     seed: int = 0,
     earlier: Cohort | None = None,
     risk_score: str | None = None,
+    clinic: Clinic | None = None,
     **settings: Any,
 ) -> LivePolicy:
     """Make a policy that decides about one patient at a time.
 
     Args:
         name: A policy's name, such as "scout".
-        reference: Features of typical patients, without outcomes. They fix scales and categories.
+        reference: Features of typical patients. They fix scales, categories and groups. Give a
+            whole cohort to use its other columns in `limit_by` or `always_test`. Its outcomes are
+            not read.
         horizon: How many patients are planned. Running past it does not void `scout`'s guarantee.
         seed: Seeds the policy's coin.
         earlier: Other patients, with known results, for the risk model to start from.
         risk_score: The feature that holds an existing score, for the risk model to start from.
+        clinic: Its `always_test` and `max_risk` apply. The timing of results is up to you.
         settings: The policy's own settings, such as `alpha`.
     """
     entry = entry_for(name)
-    if entry.policy is Oracle:
-        raise ValueError("The oracle needs every outcome in advance. Use replay to run it.")
-    checked = entry.checked(settings)
     planned = None if horizon is None else _HORIZON.checked(horizon)
-    encoding = entry.policy.encoding(reference, risk_score)
-    setup = Setup(encoding.width, planned, seed, Start.of(encoding, reference, earlier))
-    build: Callable[..., Policy] = entry.policy
-    policy = build(setup, **checked)
-    if isinstance(policy, SpotCheckScout) and isinstance(encoding, BentEncoding):
-        return _InTurns(policy, encoding)
-    return _InBatchesOfOne(policy, encoding)
+    features, extra = (
+        (reference.features, reference.extra)
+        if isinstance(reference, Cohort)
+        else (reference, pd.DataFrame())
+    )
+    checked = entry.checked(settings)
+    intake = Intake(entry, checked, checked_clinic(clinic), features, extra, risk_score)
+    policy = intake.policy(features, planned, earlier)
+    return LivePolicy(intake, Screening(policy, intake.arrivals, seed))

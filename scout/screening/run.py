@@ -1,7 +1,7 @@
 """The record of one replay."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
@@ -10,20 +10,29 @@ from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
 from scout.policies.base import Refit
 from scout.policies.limits import Limit
+from scout.screening.clinic import Clinic
 
-LOG_FORMAT_VERSION = 1
+LOG_FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
 class LedgerTrace:
+    """A policy's own upper bound on one kind of mistake, summed over any groups.
+
+    Each patient's is as it stood once all results up to theirs were back. `scout`'s fails in at
+    most a share δ of runs. `scout-model`'s fails whenever its model is wrong.
+    """
+
     limit: Limit
-    # After each patient, the policy's own upper bound on its wrong calls so far.
     bound: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """What a policy did with a cohort.
+    """What a policy did with a cohort, from `replay`.
+
+    It is one order of patients and one run of the coin. A promise does not cover a run that was
+    picked for how well it did.
 
     Attributes:
         policy: The policy's name.
@@ -33,6 +42,7 @@ class Run:
         decisions: One row per patient, in arrival order. docs/library.md lists the columns.
         ledgers: Each bound that the policy kept on its wrong calls.
         refits: The policy's model, if it has one, at each refit.
+        clinic: The conditions that it worked under.
     """
 
     policy: str
@@ -42,6 +52,7 @@ class Run:
     decisions: pd.DataFrame
     ledgers: list[LedgerTrace]
     refits: list[Refit]
+    clinic: Clinic = field(default_factory=Clinic)
 
     def log(self, cohort: Cohort | None = None) -> pd.DataFrame:
         """The decisions as they are exported: with the format's version and, given the cohort,

@@ -4,51 +4,18 @@ from typing import Any
 
 import pandas as pd
 
+from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.measures.assessment import Assessment
 from scout.measures.summary import LimitCheck
-from scout.policies.costs import Costs
-from scout.policies.limits import Limit, Mistake
-from scout.words import count_of, exact_percent, percent
+from scout.wording.clinic import days_in_words
+from scout.wording.limits import MISTAKE_NAMES, denominator
+from scout.words import count_of, exact_percent, percent, quoted
 
 NOT_A_DEVICE = (
     "SCOUT is for exploring and teaching. It is not a medical device: do not use it to decide "
     "about a patient's care."
 )
 _ABOVE_EARLIER = "Above earlier"
-MISTAKE_NAMES = {
-    Mistake.ANY: "wrong calls",
-    Mistake.MISSED: "missed cases",
-    Mistake.FALSE_ALARM: "false alarms",
-}
-
-
-def denominator(limit: Limit) -> str:
-    return "the ill" if limit.kind is Mistake.MISSED else "all patients"
-
-
-def limits_in_words(limits: tuple[Limit, ...]) -> str:
-    return " and ".join(
-        f"{MISTAKE_NAMES[limit.kind]} within {exact_percent(limit.share)} of {denominator(limit)}"
-        for limit in limits
-    )
-
-
-def flip_point_in_words(costs: Costs) -> str:
-    return f"A test pays when the risk is above {percent(costs.flip_point, 1)}: the flip point."
-
-
-def promise(assessment: Assessment) -> str:
-    text = assessment.entry.promise.format(
-        limit=limits_in_words(assessment.limits), confidence=exact_percent(1 - assessment.delta)
-    )
-    kinds = [limit.kind for limit in assessment.limits]
-    if assessment.costs is not None:
-        return f"{text} {flip_point_in_words(assessment.costs)}"
-    if assessment.entry.takes("max_missed") and kinds == [Mistake.MISSED]:
-        return f"{text} Nobody is treated without a test."
-    if assessment.entry.takes("max_missed") and kinds == [Mistake.FALSE_ALARM]:
-        return f"{text} Nobody is sent home without a test."
-    return text
 
 
 def headline(assessment: Assessment) -> str:
@@ -81,10 +48,10 @@ def verdict(check: LimitCheck) -> str:
     name = MISTAKE_NAMES[check.limit.kind].capitalize()
     limit = f"the {exact_percent(check.limit.share)} limit"
     final = percent(check.rates[-1], 2 if _is_close(check) else 1)
-    ended = f"{name} ended at {final} of {denominator(check.limit)}"
+    ended = f"{name} ended at {final} of {denominator(check.limit.kind)}"
     if not check.above_at_some_point:
         return f"{ended}, and stayed within {limit} throughout."
-    first = f"patient {int(check.above.argmax()) + 1:,}"
+    first = f"patient {check.first_above:,}"
     if check.above_at_the_end:
         return f"{ended}: above {limit} at the end, having first passed it at {first}."
     return f"{ended}, within {limit} at the end, but were above it at some point, first at {first}."
@@ -102,20 +69,45 @@ def verdicts(assessment: Assessment) -> list[str]:
             f"{100 * best:,.0f} for the {assessment.best_name}. It promises no limit on wrong "
             "calls."
         ]
-    sentences = [verdict(check) for check in assessment.checks]
+    sentences = [verdict(check) for check in assessment.checks] + _group_verdicts(assessment)
     if not assessment.entry.takes("alpha"):
         sentences.append("This policy promises no limit.")
-    elif not assessment.entry.limits_running_rate and limit_status(assessment) == _ABOVE_EARLIER:
-        sentences.append("This policy aims only at the final rate.")
+    elif not assessment.promises_running_rate and limit_status(assessment) == _ABOVE_EARLIER:
+        sentences.append("Only the final rate was aimed at, so that is no breach.")
+    elif assessment.has_blind_window and assessment.broke_its_limit:
+        sentences.append(_beyond_the_blind_window(assessment))
     return sentences
 
 
+def _group_verdicts(assessment: Assessment) -> list[str]:
+    if assessment.grouped_by is None:
+        return []
+    column, sentences = quoted(assessment.grouped_by), []
+    for label, checks in assessment.group_checks.items():
+        for check in checks:
+            if check.above_at_some_point and len(check.places) < FEWEST_TO_NAME:
+                sentences.append(f"A very small group of {column} went above its limit.")
+            elif check.above_at_some_point:
+                own = verdict(check).replace("all patients", "its patients")
+                sentences.append(f"In the group {quoted(label)}, {own[0].lower()}{own[1:]}")
+    return sentences or [f"The limit also held throughout in each group of {column}."]
+
+
+def _beyond_the_blind_window(assessment: Assessment) -> str:
+    window = assessment.run.decisions["blind_window"].to_numpy()
+    beyond = [c.above_beyond(window, assessment.calls.tested) for c in assessment.every_check]
+    if any(own.any() if assessment.promises_running_rate else own[-1] for own in beyond):
+        return "That is more than the blind window of late results can explain."
+    return "The excess lay within the blind window of late results, which the promise leaves out."
+
+
 def limit_status(assessment: Assessment) -> str:
-    if not assessment.checks:
+    checks = assessment.every_check
+    if not checks:
         return "None set"
-    if any(check.above_at_the_end for check in assessment.checks):
+    if any(check.above_at_the_end for check in checks):
         return "Ended above"
-    return _ABOVE_EARLIER if any(c.above_at_some_point for c in assessment.checks) else "Held"
+    return _ABOVE_EARLIER if any(check.above_at_some_point for check in checks) else "Held"
 
 
 def curve_names(assessment: Assessment) -> dict[str, str]:
@@ -127,12 +119,13 @@ def curve_names(assessment: Assessment) -> dict[str, str]:
 
 def decision_in_words(decision: "pd.Series[Any]") -> str:
     untested = "called positive without a test" if decision["prediction"] else "sent home"
+    wait = decision["result_day"] - decision["day"]
     return (
         f"This patient was {'tested' if decision['tested'] else untested} (reason: "
         f"{decision['reason']}), with a chance of a test of "
         f"{percent(decision['test_probability'])}. In fact they were "
         f"{'ill' if decision['truth'] else 'well'}."
-    )
+    ) + (f" Their result took {days_in_words(wait)}." if wait > 0 else "")
 
 
 def auc_in_words(auc: float | None) -> str:

@@ -1,5 +1,7 @@
 """Turn a table and the user's choices into a cohort, noting everything that was done."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -71,7 +73,25 @@ class _Builder:
             self._note(traps.copied_rows(features, self._lines))
         outcome = pd.Series(ill.astype(np.int64), name=self._outcome)
         extra = self._extra(features)
-        return Cohort(features, outcome, extra, self._notes, self._flow, identifier=identifier)
+        return Cohort(
+            features,
+            outcome,
+            extra,
+            self._notes,
+            self._flow,
+            identifier,
+            date_order=self._choices.date_order,
+            ordered_by=self._order_by or self._dates_in_order(),
+        )
+
+    def _dates_in_order(self) -> str | None:
+        for name in (name for name, kind in self._columns.kinds.items() if kind is Kind.DATE):
+            cells = self._in_use(self._columns.cells(name, []))
+            with suppress(CohortError):  # dates that nothing uses need not be readable
+                steps = np.diff(moments(name, cells, self._choices.date_order, "order_by"))
+                if (steps >= 0).all() and steps.any():
+                    return name
+        return None
 
     @property
     def _lines(self) -> Integers:
@@ -119,7 +139,7 @@ class _Builder:
             when = self._columns.as_numbers(name).values.to_numpy()[self._rows]
         else:
             cells = self._columns.cells(name, []).iloc[self._rows]
-            when = moments(name, cells, self._choices.date_order)
+            when = moments(name, cells, self._choices.date_order, "order_by")
         self._note(f"Patients arrive in the order of {quoted(name)}. Ties keep the file's order.")
         if undated := int(np.isnan(when).sum()):
             self._note(Caution(f"Put {count_of(undated, 'patient')} with no {quoted(name)} last."))

@@ -1,5 +1,7 @@
 """Read a column as categories, joining different spellings of the same one."""
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 
@@ -38,3 +40,15 @@ def as_categories(name: str, cells: Cells, notes: list[str]) -> Cells:
     levels = pd.Index(sorted(spelling.values()), dtype="str")
     merged = np.append(levels.get_indexer(pd.Index([spelling[key] for key in keys])), -1)[codes]
     return pd.Series(pd.Categorical.from_codes(merged, levels))
+
+
+def same_category(text: str, categories: Collection[str]) -> str | None:
+    """The one of these categories that a user means by this spelling, if any."""
+    if text in categories:
+        return text
+    for synonyms in ({}, *_SYNONYMS):
+        meaning = synonyms.get(fold(text), fold(text))
+        found = [own for own in categories if synonyms.get(fold(own), fold(own)) == meaning]
+        if len(found) == 1:
+            return found[0]
+    return None

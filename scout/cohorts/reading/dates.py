@@ -24,8 +24,8 @@ def looks_like_dates(texts: Cells) -> bool:
     return bool(texts.str.lower().str.fullmatch(_ANY_DATE).mean() >= 0.8)
 
 
-def moments(name: str, cells: Cells, date_order: str | None) -> Floats:
-    """A number for each cell that sorts in time order. NaN for a blank."""
+def moments(name: str, cells: Cells, date_order: str | None, option: str) -> Floats:
+    """Microseconds since 1970, or NaN for a blank. `option` is the argument that named it."""
     if not is_text(cells):
         return _as_numbers(cells)
     codes, distinct = pd.factorize(cells)
@@ -45,10 +45,10 @@ def moments(name: str, cells: Cells, date_order: str | None) -> Floats:
     seconds = np.fmax(_as_numbers(parsed), _as_numbers(others))
     if np.isnan(seconds).any():
         raise CohortError(
-            f"{quoted(name)} cannot set the arrival order, because "
+            f"{quoted(name)} cannot say when patients came, because "
             f"{quoted(distinct[int(np.isnan(seconds).argmax())])} is not a date that can be read. "
             "Write dates as 2024-03-31, or choose another column.",
-            "order_by",
+            option,
         )
     return np.append(seconds, np.nan)[codes]
 

@@ -50,6 +50,10 @@ def names_a_date(name: str) -> bool:
     return bool(_DATE.fullmatch(_words(name)))
 
 
+def names_a_day(name: str) -> bool:
+    return names_a_date(name) or "day" in _words(name).split()
+
+
 def names_an_age(name: str) -> bool:
     return "age" in _words(name).split()
 

@@ -17,8 +17,16 @@ function unpack(bytes) {
   return run;
 }
 
+// Lay the patients along the calendar, or evenly in their order.
+function setAxis(run, byDay) {
+  run.byDay = byDay && run.calendar !== null;
+  run.along = run.byDay ? run.time : run.patient;
+  run.end = run.byDay ? run.calendar.length : run.patients;
+}
+
 function kindOf(run, frame) {
   const reason = run.reasons[run.reason[frame]];
+  if (reason === "always tested" || reason === "above the risk cap") return "always";
   if (run.tested[frame]) return reason === "spot check" || reason === "exploring" ? "spot" : "tested";
   if (run.calledIll[frame]) return run.ill[frame] ? "treated" : "alarm";
   return run.ill[frame] ? "missed" : "home";

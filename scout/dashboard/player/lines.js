@@ -1,7 +1,7 @@
 // The charts over time: wrong calls, the band, tests and cost.
 
 const lineOf = (plot, run, frame, value) =>
-  framesUpTo(run, frame).map((f) => [plot.x(run.patient[f]), plot.y(value(f))]);
+  framesUpTo(run, frame).map((f) => [plot.x(run.along[f]), plot.y(value(f))]);
 
 const percentTicks = (top, count) => niceTicks(0, top, count).map((share) => [share, chosenPercent(share)]);
 
@@ -9,7 +9,7 @@ function drawErrors(plot, run, frame) {
   if (!run.limits.length) {
     const rate = (f) => (run.missed[f] + run.falseAlarms[f]) / run.patient[f];
     const top = Math.max(1.15 * largest(run.patient.map((_, f) => rate(f))), 0.01);
-    plot.timeAxes(0, run.patients, { y: [0, top], yTicks: percentTicks(top, 4) });
+    plot.timeAxes(run, 0, run.end, { y: [0, top], yTicks: percentTicks(top, 4) });
     plot.stroke(lineOf(plot, run, frame, rate), plot.theme.blue);
     return;
   }
@@ -24,10 +24,10 @@ function drawErrors(plot, run, frame) {
 function drawLimit(plot, run, frame, limit, placing, several) {
   const [rate, peak, breach, bound] = ["Rate", "Peak", "Breach", "Bound"].map((name) => run[limit.key + name]);
   const top = Math.max((several ? 1.45 : 1.25) * limit.share, 1.08 * largest(peak));
-  plot.timeAxes(0, run.patients, { y: [0, top], yTicks: percentTicks(top, several ? 3 : 5), ...placing });
+  plot.timeAxes(run, 0, run.end, { y: [0, top], yTicks: percentTicks(top, several ? 3 : 5), ...placing });
   const { blue, green, red } = plot.theme;
   const label = (words, values, colour, rise) => {
-    const x = Math.max(plot.x(run.patient[frame]), plot.left + 3.2 * plot.em);
+    const x = Math.max(plot.x(run.along[frame]), plot.left + 3.2 * plot.em);
     plot.text(words, x, Math.min(plot.y(values[frame]) + rise * plot.em, plot.bottom - 0.6 * plot.em), { align: "right", colour });
   };
   if (bound) plot.stroke(lineOf(plot, run, frame, (f) => bound[f]), green, 1.6, [2, 3]);
@@ -38,7 +38,7 @@ function drawLimit(plot, run, frame, limit, placing, several) {
   // Every stretch that went over is marked, however brief.
   const over = new Map();
   for (let f = 0; f <= frame; f++) {
-    if (breach[f]) over.set(Math.round(plot.x(run.patient[f]) / 5), [plot.x(run.patient[f]), plot.y(peak[f])]);
+    if (breach[f]) over.set(Math.round(plot.x(run.along[f]) / 5), [plot.x(run.along[f]), plot.y(peak[f])]);
   }
   plot.marks(over.values(), { shape: "diamond", colour: red, size: 2.6 });
   plot.level(limit.share, red, `${several ? `${limit.name}: ` : ""}limit ${chosenPercent(limit.share)}`);
@@ -53,7 +53,7 @@ function drawThreshold(plot, run, frame) {
   const finite = Math.max(1.1 * largest(run.lower.map((_, f) => tau(f))), Number.isFinite(best) ? 1.3 * best : 0, 1);
   const infinite = 1.2 * finite;
   const yTicks = [...niceTicks(0, finite, 4).map((t) => [t, `${+t.toFixed(2)}`]), [infinite, "∞"]];
-  plot.timeAxes(0, run.patients, { y: [0, infinite], yTicks });
+  plot.timeAxes(run, 0, run.end, { y: [0, infinite], yTicks });
   plot.stroke(lineOf(plot, run, frame, (f) => Math.min(tau(f), infinite)), plot.theme.blue);
   plot.level(Math.min(best, infinite), plot.theme.orange, `${run.best} τ*`, { below: best > finite / 8 });
   if (run.lower.includes(0)) plot.text("∞ = testing everyone", plot.right, plot.top + 0.8 * plot.em, { align: "right" });
@@ -61,7 +61,7 @@ function drawThreshold(plot, run, frame) {
 
 function drawEdges(plot, run, frame) {
   const scale = riskScale(run);
-  plot.timeAxes(0, run.patients, { y: [scale.low, scale.high], yTicks: scale.ticks });
+  plot.timeAxes(run, 0, run.end, { y: [scale.low, scale.high], yTicks: scale.ticks });
   drawBand(plot, run, framesUpTo(run, frame), scale);
   if (run.flipPoint !== null) return plot.level(logit(run.flipPoint), plot.theme.text, "flip point");
   for (const edge of run.bestBand) if (edge > 0 && edge < 1) plot.level(scale.place(edge), plot.theme.orange, run.best);
@@ -69,8 +69,8 @@ function drawEdges(plot, run, frame) {
 
 function drawTotals(plot, run, frame, own, best, everyone) {
   const top = Math.max(everyone ? run.patients : 1, own[run.last], best[run.last]);
-  const yTicks = niceTicks(0, top, 4).filter(Number.isInteger).map((n) => [n, compact(n)]);
-  plot.timeAxes(0, run.patients, { y: [0, top], yTicks });
+  const yTicks = countTicks(top);
+  plot.timeAxes(run, 0, run.end, { y: [0, top], yTicks });
   const { blue, orange, grey, band } = plot.theme;
   const [ownLine, bestLine] = [own, best].map((totals) => lineOf(plot, run, frame, (f) => totals[f]));
   plot.fill([...ownLine, ...bestLine.toReversed()], band);

@@ -11,6 +11,7 @@ function looks(run, theme) {
     home: { label: "Sent home", shape: "down", colour: theme.grey, size: 2.7, hollow: true },
     treated: { label: "Called positive, no test", shape: "up", colour: theme.green, size: 3.1 },
     spot: { label: explores ? "Tested to explore" : "Spot check", shape: "square", colour: theme.pink, size: 2.5 },
+    always: { label: "Always tested", shape: "diamond", colour: theme.text, size: 2.1, hollow: true },
     missed: { label: "Missed case", shape: "cross", colour: theme.red, size: 3.6, hollow: true },
     alarm: { label: "False alarm", shape: "plus", colour: theme.orange, size: 3.6, hollow: true },
   };
@@ -34,7 +35,7 @@ function riskScale(run) {
 
 function drawBand(plot, run, frames, scale) {
   if (!run.hasBand) return;
-  const edge = (name) => frames.map((f) => [plot.x(run.patient[f]), plot.y(scale.place(run[name][f]))]);
+  const edge = (name) => frames.map((f) => [plot.x(run.along[f]), plot.y(scale.place(run[name][f]))]);
   const [lower, upper] = [edge("lower"), edge("upper")];
   plot.fill([...lower, ...upper.toReversed()], plot.theme.band);
   for (const line of [lower, upper]) plot.stroke(line, plot.theme.blue, 1.3);
@@ -45,8 +46,8 @@ const dotStep = (run, latest) => (latest ? 1 : Math.ceil(run.frames / MOST_DOTS)
 function drawPatients(plot, run, frame, latest) {
   const scale = riskScale(run);
   const from = latest ? Math.max(frame - LATEST, 0) : 0;
-  const start = from ? run.patient[from] : 0;
-  const end = latest ? Math.min(start + (LATEST + 2) * run.stride, run.patients + run.stride) : run.patients;
+  const start = from ? run.along[from] : 0;
+  const end = latest ? start + 1.02 * (run.along[Math.min(from + LATEST, run.last)] - start || 1) : run.end;
 
   // Patients with no predicted risk get a lane of their own, rather than an invented one.
   const span = scale.high - scale.low;
@@ -54,16 +55,17 @@ function drawPatients(plot, run, frame, latest) {
   const needsLane = run.risk.some(Number.isNaN);
   const yTicks = [...(needsLane ? [[(lane[0] + lane[1]) / 2, "no estimate"]] : []), ...(run.hasRisks ? scale.ticks : [])];
   const every = dotStep(run, latest) * run.stride;
-  const xTitle = every > 1 ? `Patients seen (1 in ${whole(every)} is drawn)` : "Patients seen";
-  plot.timeAxes(start, end, { y: [needsLane ? lane[0] : scale.low, scale.high], yTicks, xTitle });
+  const xTitle = every > 1 ? `${axisTitle(run)} (1 patient in ${whole(every)} is drawn)` : axisTitle(run);
+  plot.timeAxes(run, start, end, { y: [needsLane ? lane[0] : scale.low, scale.high], yTicks, xTitle });
 
   const point = (f) => {
     const scatter = lane[0] + (Math.abs(Math.sin(f) * 9973) % 1) * (lane[1] - lane[0]);
-    return [plot.x(run.patient[f]), plot.y(Number.isNaN(run.risk[f]) ? scatter : scale.place(run.risk[f]))];
+    return [plot.x(run.along[f]), plot.y(Number.isNaN(run.risk[f]) ? scatter : scale.place(run.risk[f]))];
   };
   plot.clipped(() => {
     if (run.hasRisks) drawBand(plot, run, framesUpTo(run, frame, from), scale);
     if (run.flipPoint !== null) plot.level(logit(run.flipPoint), plot.theme.text, "");
+    if (run.maxRisk !== null && run.hasRisks) plot.level(logit(run.maxRisk), plot.theme.text, "cap on risk", { dash: [2, 3] });
     for (const [kind, look] of Object.entries(looks(run, plot.theme))) {
       const points = [];
       for (let f = from; f < frame; f += dotStep(run, latest)) if (run.kind[f] === kind) points.push(point(f));

@@ -19,6 +19,8 @@ class Player {
     this.setPlaying(false);
     this.root.classList.toggle("with-cost", Boolean(run.cost));
     this.find("cost-panel").hidden = !run.cost;
+    this.find("along").hidden = this.find("clinic").hidden = !run.calendar;
+    this.find("out-panel").hidden = !run.calendar?.isLate;
     this.find("scrubber").max = run.last;
     const names = run.limits.map((limit) => limit.name);
     this.say("errors-title", `${capital(names.join(" and ") || "wrong calls")} so far`);
@@ -89,10 +91,10 @@ class Player {
     this.find("back").onclick = () => this.step(-1);
     this.find("forward").onclick = () => this.step(1);
     this.find("scrubber").oninput = (event) => this.seek(Number(event.target.value));
-    for (const menu of [this.find("window"), ...this.axisMenus]) menu.onchange = () => this.draw();
+    for (const menu of [this.find("window"), this.find("along"), ...this.axisMenus]) menu.onchange = () => this.draw();
     this.root.querySelector("details").ontoggle = () => this.draw();
     for (const canvas of this.root.querySelectorAll(".timeline")) {
-      canvas.onclick = (event) => canvas.valueAt && this.seek(Math.round(canvas.valueAt(event.offsetX) / this.run.stride) - 1);
+      canvas.onclick = (event) => canvas.valueAt && this.seek(this.run.along.findLastIndex((x) => x <= canvas.valueAt(event.offsetX)));
     }
     this.find("solid").onpointermove = (event) => {
       if (!event.buttons) return;
@@ -137,12 +139,15 @@ class Player {
       fillLegend(this.find("legend"), this.run, this.theme);
     }
     const { run, frame } = this;
+    setAxis(run, this.find("along").value === "days");
     const plot = (name) => new Plot(this.find(name), this.theme);
     drawPatients(plot("patients"), run, frame, this.find("window").value === "latest");
     drawErrors(plot("errors"), run, frame);
     drawThreshold(plot("band"), run, frame);
     drawTotals(plot("tests"), run, frame, run.tests, run.bestTests, true);
     if (run.cost) drawTotals(plot("cost"), run, frame, run.cost, run.bestCost, false);
+    if (run.calendar) drawWorkload(plot("workload"), run, frame);
+    if (run.calendar?.isLate) drawResultsOut(plot("out"), run, frame);
     this.drawModel(plot);
     this.describe();
   }
@@ -174,14 +179,18 @@ class Player {
     this.say("band-note", ruleInWords(run, frame));
     this.say("tests-note", excessInWords(run.tests[frame], run.bestTests[frame], run.best, "tests"));
     if (run.cost) this.say("cost-note", excessInWords(run.cost[frame], run.bestCost[frame], run.best, "so far"));
+    if (run.calendar) this.say("workload-note", workloadInWords(run, frame));
+    if (run.calendar) this.say("out-note", resultsOutInWords(run, frame));
     const counters = {
       tested: run.tests,
       "sent home": run.sentHome,
       "called positive, no test": run.treated,
       "missed cases": run.missed,
       "false alarms": run.falseAlarms,
+      ...(run.hasAlwaysTest ? { "always tested": run.alwaysTested } : {}),
     };
     const list = this.find("counters");
+    if (list.children.length > Object.keys(counters).length) list.lastChild.remove();
     Object.entries(counters).forEach(([label, totals], position) => {
       if (!list.children[position]) {
         const entry = list.appendChild(document.createElement("div"));

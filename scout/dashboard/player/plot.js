@@ -69,10 +69,12 @@ class Plot {
     return this;
   }
 
-  timeAxes(from, to, options) {
-    const count = Math.max(2, Math.floor(this.width / 70));
-    const xTicks = niceTicks(from, to, count).filter(Number.isInteger).map((t) => [t, compact(t)]);
-    return this.axes({ x: [from, to], xTicks, xTitle: "Patients seen", ...options });
+  timeAxes(run, from, to, options) {
+    const count = Math.max(2, Math.floor(this.width / (run.byDay ? 95 : 70)));
+    const xTicks = run.byDay
+      ? dayTicks(run.calendar, from, to, count)
+      : niceTicks(from, to, count).filter(Number.isInteger).map((t) => [t, compact(t)]);
+    return this.axes({ x: [from, to], xTicks, xTitle: axisTitle(run), ...options });
   }
 
   clipped(draw) {

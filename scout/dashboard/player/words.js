@@ -3,6 +3,7 @@
 const whole = (n) => Math.round(n).toLocaleString("en");
 const compact = (n) => (n >= 1e6 ? `${n / 1e6}M` : n >= 1e4 ? `${n / 1e3}k` : whole(n));
 const chosenPercent = (share) => `${+(100 * share).toPrecision(6)}%`;
+const countOf = (n, thing) => `${whole(n)} ${thing}${Math.round(n) === 1 ? "" : "s"}`;
 const capital = (words) => words[0].toUpperCase() + words.slice(1);
 
 // Never rounds to 0% or 100% unless it is exactly that.
@@ -30,13 +31,16 @@ function sentenceOn(run, frame) {
     "budget spent": "because the limit leaves no room to skip a test now",
     confident: `because that is outside the band${chance > 0 ? " and no spot check came up" : ""}`,
     "coin toss": "by the toss of a coin",
-    "fixed rule": "like everyone else",
+    "fixed rule": "by a fixed rule",
+    "always tested": "because the clinic always tests such a patient",
+    "above the risk cap": "because that is above the clinic's cap on risk",
     "above the flip point": "because a test pays at that risk",
     "below the flip point": "because a test does not pay at that risk",
     exploring: `to explore, although a test ${tested ? "does not seem to pay" : "seems to pay"} at that risk`,
   }[run.reasons[run.reason[frame]]];
+  const later = run.wait?.[frame] > 0 ? `, ${days(run.wait[frame])} later,` : "";
   const result = tested
-    ? `The result was ${run.ill[frame] ? "positive" : "negative"}.`
+    ? `The result${later} was ${run.ill[frame] ? "positive" : "negative"}.`
     : `In fact they were ${run.ill[frame] ? "ill" : "well"}${
         { missed: ": a missed case", alarm: ": a false alarm" }[run.kind[frame]] ?? ""
       }, which the policy never learns.`;
@@ -48,7 +52,7 @@ function ruleInWords(run, frame) {
   if (!run.hasBand) return "This policy has no band.";
   const [lower, upper, spot] = [run.lower[frame], run.upper[frame], run.spotChance[frame]];
   const everyone = lower <= 0 && upper >= 1;
-  const whose = run.bandVaries ? " (For a typical patient.)" : "";
+  const whose = run.hasGroups ? " (Each group has its own band. This one is typical.)" : run.bandVaries ? " (For a typical patient.)" : "";
   if (run.flipPoint !== null) {
     const pays = `A test pays above ${percent(run.flipPoint)}.`;
     if (run.reasons[run.reason[frame]] === "warm-up") return `${pays} Warming up: testing everyone.`;
@@ -70,12 +74,13 @@ function errorsInWords(run, frame) {
   }
   const states = run.limits.map((limit) => {
     const now = `${capital(limit.name)}: ${percent(run[`${limit.key}Rate`][frame])} of ${limit.of}`;
+    if (run.aimsAtTheEnd && frame < run.last) return `${now}. Only the final rate is held to the limit.`;
     if (run[`${limit.key}Above`][frame]) return `⚠ ${now}, above the limit ${frame === run.last ? "at the end" : "now"}.`;
-    const breached = limit.firstBreach !== null && limit.firstBreach <= run.patient[frame];
+    const breached = !run.aimsAtTheEnd && limit.firstBreach !== null && limit.firstBreach <= run.patient[frame];
     return breached ? `⚠ ${now}, but above the limit at some point (patient ${whole(limit.firstBreach)}).` : `${now}.`;
   });
   const bound = run.boundIsProved
-    ? `A clinic would know only the bound, which holds with ${chosenPercent(run.confidence)} confidence.`
+    ? `A clinic would know only the bound${run.calendar?.isLate ? ", once the results are back. It" : ", which"} holds with ${chosenPercent(run.confidence)} confidence.`
     : "The bound is only the model's own estimate.";
   return [...states, run.limit0Bound ? bound : ""].join(" ");
 }

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.policies.spot_checks import rates
 from scout.policies.spot_checks.ledger import Ledger
 from scout.policies.spot_checks.plan import Plan, plan_at
@@ -22,6 +22,8 @@ _GATE_HEADROOM = 1.05
 _SWING = 0.2
 # The rate can never rise again, so it starts somewhat above the plan and closes in on it.
 _RATE_CAUTION = 0.15
+# With the whole allowance open from the start, there is no early gate to get through.
+_RATE_CAUTION_IF_OPEN = 0.03
 # A mistake made at a higher rate uses up more of the final allowance, so it is priced higher.
 _EARLY_PRICE = 0.65
 # The forecast is trusted as if it had been borne out by this much ledger already.
@@ -29,21 +31,39 @@ _FORECAST_WEIGHT = 25.0
 
 
 class Planner:
-    def __init__(self, ledger: Ledger) -> None:
+    """Picks a ledger's rate and price, so that the allowance lasts until the horizon.
+
+    It does badly, in tests alone, when the patients to come are unlike the recent ones.
+    """
+
+    def __init__(self, ledger: Ledger, *, is_open_from_the_start: bool = False) -> None:
         self._ledger = ledger
+        self._rate_caution = _RATE_CAUTION_IF_OPEN if is_open_from_the_start else _RATE_CAUTION
         # What the plans expected of the entries made so far.
         self.forecast = 0.0
         self._last_step: int | None = None
 
-    def plan(self, margins: Floats, allowance: float, seen: int, horizon: int) -> Plan | None:
-        """Plan for patients with margins like these. None means that everyone must be tested."""
+    def plan(
+        self,
+        margins: Floats,
+        may_skip: Flags,
+        allowances: tuple[float, float],
+        seen: float,
+        horizon: float,
+    ) -> Plan | None:
+        """Plan for patients with margins like these, given the allowance now and at the horizon.
+
+        None means that everyone must be tested.
+        """
+        if not may_skip.any():
+            return None
         ledger, still_to_come = self._ledger, 1 - seen / horizon
         # Entries running above their forecast show a model that is too sure of itself.
-        entered = ledger.balance - ledger.opening_balance
+        entered = ledger.known - ledger.opening_balance
         scale = max((entered + _FORECAST_WEIGHT) / (self.forecast + _FORECAST_WEIGHT), 0.1)
         # The gate rounds the allowance up to a whole number, which adds a half on average.
-        allowance, final_allowance = allowance + 0.5, allowance * horizon / (seen + 1) + 0.5
-        counts = np.bincount(rates.bins_of(margins), minlength=rates.BINS)
+        allowance, final_allowance = allowances[0] + 0.5, allowances[1] + 0.5
+        counts = np.bincount(rates.bins_of(margins[may_skip]), minlength=rates.BINS)
         shares = (counts / len(margins)).astype(np.float32)
         best = self._best(shares, scale * (horizon - seen), final_allowance)
         if best is None:
@@ -52,21 +72,21 @@ class Planner:
 
         # Early on the gate would be shut at the planned rate, so use a higher one.
         needed = max(
-            planned * math.exp(_RATE_CAUTION * still_to_come),
-            _GATE_HEADROOM * ledger.balance / allowance,
+            planned * math.exp(self._rate_caution * still_to_come),
+            _GATE_HEADROOM * ledger.known / allowance,
         )
         if needed > _RATES[0] and math.isinf(ledger.highest_rate):
             return None
         rate = min(_RATES[_step_at_least(needed)], ledger.highest_rate)
         # The gate can hold back even the clearest patients, so spend more slowly as it closes.
-        swing = _SWING * math.sqrt(max(ledger.balance, 1.0))
+        swing = _SWING * math.sqrt(max(ledger.known, 1.0))
         caution = still_to_come * math.exp(-max(self._room(rate, allowance), 0) / swing)
         price += (_EARLY_PRICE * math.log(rate / planned) + caution) / rates.PRICE_STEP
         return plan_at(rate, min(max(round(price), 0), len(rates.PRICES) - 1))
 
     def _room(self, rate: float, allowance: float) -> float:
         """The gate's headroom, without its steps."""
-        return rate * allowance - self._ledger.balance
+        return rate * allowance - self._ledger.known
 
     def _best(
         self, shares: Floats, patients: float, allowance: float
@@ -76,7 +96,7 @@ class Planner:
         if self._room(min(ledger.highest_rate, _RATES[0]), allowance) <= 0:
             return None
         first = _step_at_least(ledger.highest_rate)
-        last = max(_step_at_least(ledger.balance / allowance), first)
+        last = max(_step_at_least(ledger.known / allowance), first)
 
         def skipped(step: int) -> tuple[float, float]:
             skips, entries = (rates.forecasts(_RATES[step]) @ shares).reshape(2, -1)

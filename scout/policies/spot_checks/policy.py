@@ -1,7 +1,9 @@
 """`scout`: SCOUT with spot checks. This project's variant, not the published algorithm."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Floats
@@ -9,138 +11,195 @@ from scout.models.calibration import Calibration
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import BentEncoding
 from scout.models.logistic import Fit
-from scout.policies.base import Batch, Reason, Setup
-from scout.policies.limits import band, limits_in
+from scout.policies.base import Results, Setup, required_horizon
+from scout.policies.decision import Outlook, Proposal, Reason
+from scout.policies.limits import Limit, Mistake, band, limits_in
 from scout.policies.modelled import ModelledPolicy
-from scout.policies.spot_checks.account import Account, Offer
-from scout.policies.spot_checks.plan import Plan
-from scout.policies.spot_checks.rates import bins_of
-from scout.policies.spot_checks.turns import Turns
+from scout.policies.spot_checks import rates
+from scout.policies.spot_checks.account import Account
+from scout.policies.spot_checks.ledger import Bet, Ledger
 
-# Indexed by how many of these hold: left to the coin, untested.
-_REASONS = np.array([Reason.INSIDE_THE_BAND, Reason.SPOT_CHECK, Reason.CONFIDENT])
-# Arrays pay for themselves from about this many patients.
-_WORTH_A_BATCH = 50
 # A few more results hardly move the fit, so most refits renew only the plan.
 _GROWTH_BETWEEN_FITS = 1.1
 # The penalty has drawn the scores towards zero already, and the ledger covers overconfidence.
 _SHARE_OF_VARIANCE = 0.5
+# A fee cut to fit must not end up over the ceiling by rounding.
+_CLEARANCE = 1e-9
+# A fee this far below zero needs a test that is as good as certain.
+_LOWEST_FEE = -20.0
+
+
+@dataclass(eq=False, slots=True)
+class _Stake:
+    """A bet on one account's ledger, that a patient's guess is right."""
+
+    account: Account
+    bet: Bet
+    guess: int
+    # The model's chance that the guess is wrong, and the entry that it therefore expects.
+    doubt: float
+    expected_entry: float
+
+
+def _by_coin(account: Account, bet: Bet, guess: int, doubt: float) -> Proposal:
+    expected = rates.expected_entry(bet.probability, bet.fee, bet.charge, bet.refund, doubt)
+    stake = _Stake(account, bet, guess, doubt, expected)
+    return Proposal(bet.probability, guess, Reason.SPOT_CHECK, Reason.CONFIDENT, stake)
+
+
+def _cut_to_fit(planned: _Stake, headroom: float) -> Proposal | None:
+    """With a fee that fits through the gate, unless that costs more than it saves."""
+    if headroom < _LOWEST_FEE or (plan := planned.account.plan) is None:
+        return None
+    bet = planned.bet.at_fee(headroom - _CLEARANCE)
+    cut = _by_coin(planned.account, bet, planned.guess, planned.doubt)
+    return cut if plan.beats_a_certain_test(bet, cut.stake.expected_entry) else None
+
+
+# For patients of one group and score: the group, a certain test, and the bets planned instead.
+_Cue = tuple[int, Proposal, list[Proposal]]
+
+
+class _Cues(dict[int, _Cue]):
+    """Patients of one kind share a cue, which is made when the first of them comes."""
+
+    def __init__(self, make: Callable[[int], _Cue]) -> None:
+        self._make = make
+
+    def __missing__(self, kind: int) -> _Cue:
+        return self.setdefault(kind, self._make(kind))
 
 
 class SpotCheckScout(ModelledPolicy):
     """Always test inside a band of doubt, and test a random few outside it.
 
-    With probability 1 − delta no limit is ever exceeded, at any patient, whatever the patients
-    are like. That fails if the test errs, or if a result comes after the next patient.
-
-    `turns` serves any patient. `decide` is a shortcut, for use only when `can_batch` says so.
+    With probability 1 − delta no limit is ever exceeded in any group, whatever the patients are
+    like. That fails if the test errs. Unless it is `strict`, it does not cover those left untested
+    while a spot check's result is out. With `promise="end"` it fails if the patients stop early.
     """
 
     encoding = BentEncoding
     # Early refits are dear for so few patients, and twice as many save no tests.
     _SEEN_PER_BLOCK = 10
 
-    def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        delta: float,
+        strict: bool = False,
+        promise: str = "throughout",
+        **shares: float,
+    ) -> None:
         super().__init__(setup)
-        self.ledgers = limits_in(shares)
-        self.accounts = [Account(limit, delta / len(shares)) for limit in self.ledgers]
-        # The risks between which everyone is tested.
-        self.edges = [0.0, 1.0]
+        self._limits, self._group_sizes = limits_in(shares), setup.group_sizes
+        last = self._last_patient(setup) if promise == "end" else 0
+        own_delta = delta / (len(self._limits) * sum(size > 0 for size in self._group_sizes))
+        # By group, and then by limit. A group that the reference lacks has none, so it is tested.
+        self.accounts = [
+            [
+                Account(limit, Ledger(own_delta, strict=strict), self._own_part(group, last))
+                for limit in self._limits
+                if size
+            ]
+            for group, size in enumerate(self._group_sizes)
+        ]
+        self._seen_in_group = [0.0] * len(self.accounts)
+        # By group: the risks between which everyone is tested.
+        self._edges = np.tile([0.0, 1.0], (len(self.accounts), 1))
+        self._cues = _Cues(self._cue)
         # The ledger makes an early guess safe, so there is no need to wait for a good model.
         self._warm_up = 3
-        self.fit, self._results_at_last_fit = self._model.fit, 0
+        self._fit, self._results_at_last_fit = self._model.fit, 0
         self._calibration = Calibration()
-        self._planned: list[tuple[Account, Plan]] = []
 
-    def _refit(self) -> Ellipsoid:
-        design, results = self._absorb()
-        if self._is_warm:  # the fit is still the one that these patients were scored by
-            self._calibration.learn(self.fit.scores(design).score, results)
-        self._scored = np.empty(0)
-        return super()._refit()
+    def _last_patient(self, setup: Setup) -> int:
+        if any(limit.kind is Mistake.MISSED for limit in self._limits):
+            raise ValueError(
+                "A limit on missed cases cannot be promised for the end alone, because the final "
+                "number of cases is unknown. Promise it throughout, or limit all wrong calls."
+            )
+        return required_horizon(setup, "A promise for the end")
+
+    def _own_part(self, group: int, patients: int) -> int:
+        return patients * self._group_sizes[group] // sum(self._group_sizes)
+
+    def propose(self, cue: _Cue) -> Proposal:
+        group, best, planned = cue
+        self._seen_in_group[group] = t = self._seen_in_group[group] + 1.0
+        # The patient takes the guess whose ledger asks for the lower chance of a test.
+        for option in planned:
+            account, bet = option.stake.account, option.stake.bet
+            allowance = account.allowance(t, self._confirmed_cases[group])
+            headroom = account.ledger.headroom(bet.rate, allowance)
+            allowed = option if bet.fee <= headroom else _cut_to_fit(option.stake, headroom)
+            if allowed is not None and allowed.probability < best.probability:
+                best = allowed
+        return best
+
+    def told(self, patient: int, stake: _Stake, tested: bool) -> None:
+        stake.account.planner.forecast += stake.expected_entry
+        stake.account.ledger.enter(patient, stake.bet, tested)
+        if tested:
+            self._open_stakes[patient] = stake
+
+    def _settle(self, patient: int, outcome: float | None, stake: _Stake) -> None:
+        stake.account.ledger.close(patient, outcome == stake.guess)
+
+    def bounds(self) -> dict[Limit, Floats]:
+        return {
+            limit: np.sum([account.ledger.bounds(self.seen) for account in accounts], axis=0)
+            for limit, *accounts in zip(self._limits, *filter(None, self.accounts), strict=True)
+        }
+
+    def _refit(self, results: Results) -> Ellipsoid:
+        if self._is_warm:  # before the fit has seen these results
+            self._calibration.learn(self._fit.scores(results.design).score, results.outcome)
+        self._cues.clear()
+        return super()._refit(results)
 
     def _refit_the_model(self) -> None:
         if self._model.result_count < _GROWTH_BETWEEN_FITS * self._results_at_last_fit:
             return
         super()._refit_the_model()
         self._results_at_last_fit = self._model.result_count
-        self.fit = Fit(self._model.fit.theta, _SHARE_OF_VARIANCE * self._model.fit.covariance)
+        self._fit = Fit(self._model.fit.theta, _SHARE_OF_VARIANCE * self._model.fit.covariance)
 
     def _plan(self) -> None:
-        score = self._calibration.corrected(self.fit.scores(self._recent.rows).score)
-        for account in self.accounts:
-            allowance = account.limit.allowance(self.seen + 1.0, self._confirmed_cases)
-            margins = account.limit.margins(score)
-            account.follow(account.planner.plan(margins, allowance, self.seen, self._horizon))
-        self._planned = [(account, account.plan) for account in self.accounts if account.plan]
-        edges = band(self.ledgers, [account.tau for account in self.accounts])
-        self.edges = [expit(self._calibration.uncorrected(float(edge))) for edge in edges]
+        recent = self._recent()
+        scores = self._fit.scores(recent.design).score
+        for group, accounts in enumerate(self.accounts):
+            if not accounts:
+                continue
+            own, seen = recent.in_group(group), self._seen_in_group[group]
+            score, always = scores[own], recent.always_tested[own]
+            horizon = max(self._own_part(group, self._horizon), 1)
+            while horizon <= seen:  # the group is larger than the reference suggested
+                horizon *= 2
+            for account in accounts:
+                signs = account.limit.signs(score)
+                margins = signs * self._calibration.corrected(score)
+                may_skip = self._arrivals.may_skip(always, expit(score), signs)
+                account.replan(margins, may_skip, seen, horizon, self._confirmed_cases[group])
+            edges = band(self._limits, [account.tau for account in accounts])
+            self._edges[group] = [expit(self._calibration.uncorrected(float(e))) for e in edges]
 
-    def turns(self, most: int | None = None) -> Turns:
-        """The rule for the next patients, up to the next refit."""
-        tosses = self._tosses_until_refit()[:most]
-        without_a_plan = Reason.BUDGET_SPENT if self._is_warm else Reason.WARM_UP
-        return Turns(
-            self._planned,
-            self._calibration,
-            tosses,
-            seen=self.seen,
-            confirmed_cases=self._confirmed_cases,
-            reason_to_test=Reason.INSIDE_THE_BAND if self._planned else without_a_plan,
-        )
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        score, groups = self._fit.scores(design).score, self._arrivals.groups_of(patients)
+        steps = rates.steps_of(self._calibration.corrected(score))
+        kinds = steps * len(self.accounts) + groups
+        cues = map(self._cues.__getitem__, kinds.tolist())
+        return Outlook(cues, expit(score), *self._edges.take(groups, axis=0).T)
 
-    def learn_from(self, turns: Turns, design: Floats) -> None:
-        """Take in the patients who have had their turns."""
-        results = np.array(turns.results)
-        tested = ~np.isnan(results)
-        self._unabsorbed.append((design, tested, results[tested]))
-        self._scored = self._scored[len(design) :]
-        self._count(len(design), results[tested])
-
-    def can_batch(self) -> bool:
-        """Whether many patients are likely to pass before a gate could come into play."""
-        if len(self._tosses_until_refit()) < _WORTH_A_BATCH or not self._planned:
-            return False
-        for account, plan in self._planned:
-            headroom = account.headroom(plan.terms.rate, self.seen + 1, self._confirmed_cases)
-            # No fee is as large as the rate, and nor is the worst case on average.
-            if headroom < _WORTH_A_BATCH * plan.terms.rate:
-                return False
-        return True
-
-    def scores_of_the_next(self, design: Floats) -> Floats:
-        """Patients whom a batch scored, but did not reach, are not scored again."""
-        if len(self._scored) < len(design):
-            fresh = self.fit.scores(design[len(self._scored) :]).score
-            self._scored = np.concatenate([self._scored, fresh])
-        return self._scored[: len(design)]
-
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        score = self.scores_of_the_next(design)
-        corrected, t = self._calibration.corrected(score), self._arrival_numbers(len(score))
-        self._offers = [
-            Offer(account, plan, bins_of(account.limit.margins(corrected)))
-            for account, plan in self._planned
-        ]
-        # Each patient takes the guess whose ledger asks for the lower probability.
-        first, last = self._offers[0], self._offers[-1]
-        takes_last = last.probability < first.probability
-        probability = np.minimum(first.probability, last.probability)
-        tested, by_coin = tosses < probability, probability < 1
-        guess, count = score > 0, len(score)
-        for offer, own in zip(self._offers, (by_coin & ~takes_last, takes_last), strict=False):
-            count = min(count, offer.clear_of_the_gate(own, tested, t, self._confirmed_cases))
-            if sign := offer.account.limit.fixed_sign:
-                guess[own] = sign > 0
-
-        reason = _REASONS[by_coin[:count].astype(int) + ~tested[:count]]
-        risk = expit(score[:count])
-        return Batch(tested[:count], guess[:count], reason, probability[:count], risk, *self.edges)
-
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        super()._learn(design, batch, results)
-        self._scored = self._scored[len(design) :]
-        caught = np.zeros(len(design), dtype=bool)
-        caught[batch.tested] = np.asarray(batch.guess)[batch.tested] != results
-        bounds = {offer.account: offer.enter(batch.tested, caught) for offer in self._offers}
-        return tuple(bounds.get(account, account.ledger.bound) for account in self.accounts)
+    def _cue(self, kind: int) -> _Cue:
+        step, group = divmod(kind, len(self.accounts))
+        score, planned, reason = rates.score_at(step), [], Reason.BUDGET_SPENT
+        for account in self.accounts[group]:
+            if account.plan is not None:
+                sign, reason = account.limit.sign(score), Reason.INSIDE_THE_BAND
+                position = rates.bin_of(sign * score)
+                if (bet := account.plan.bets[position]).probability < 1:
+                    planned.append(_by_coin(account, bet, int(sign > 0), rates.DOUBTS[position]))
+        # Anyone with a planned bet gets a certain test only if the gate is shut.
+        reason = Reason.BUDGET_SPENT if planned else reason
+        test = Proposal.to_test(int(score > 0), reason if self._is_warm else Reason.WARM_UP)
+        return group, test, planned

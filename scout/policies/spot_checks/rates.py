@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit
 
 from scout.arrays import Amount, Floats, Integers
-from scout.policies.spot_checks.ledger import Terms
+from scout.policies.spot_checks.ledger import charge_and_refund
 
 BINS = 120
 BINS_PER_UNIT = 10.0
@@ -20,13 +20,23 @@ PRICE_STEP = 0.05
 # The price, in tests, of using up one mistake of the allowance.
 PRICES = 0.5 * np.exp(PRICE_STEP * np.arange(140))
 
-DOUBT = expit(-(LOWEST_MARGIN + (np.arange(BINS) + 0.5) / BINS_PER_UNIT))
+_DOUBT = expit(-(LOWEST_MARGIN + (np.arange(BINS) + 0.5) / BINS_PER_UNIT))
+DOUBTS: list[float] = _DOUBT.tolist()
 # Taking no guess as certain keeps the charge for a surprise within bounds.
-_CAUTIOUS_DOUBT = DOUBT + 0.001
+_CAUTIOUS_DOUBT = _DOUBT + 0.001
 # One large charge costs more tests than several small ones, because it brings the gate into play.
 # So an entry x is priced as x + _AVERSION·x².
 _AVERSION = 0.25
 _CANDIDATES = 64
+
+
+def steps_of(score: Floats) -> Integers:
+    """Scores in one step share a bin, whichever guess their margin is measured towards."""
+    return np.asarray(np.ceil(score * BINS_PER_UNIT), dtype=np.int64)
+
+
+def score_at(step: int) -> float:
+    return (step - 0.5) / BINS_PER_UNIT
 
 
 def bins_of(margin: Floats) -> Integers:
@@ -34,8 +44,7 @@ def bins_of(margin: Floats) -> Integers:
 
 
 def bin_of(margin: float) -> int:
-    position = math.floor((margin - LOWEST_MARGIN) * BINS_PER_UNIT)
-    return 0 if position < 0 else position if position < BINS else BINS - 1
+    return min(max(int((margin - LOWEST_MARGIN) * BINS_PER_UNIT), 0), BINS - 1)
 
 
 def expected_entry(
@@ -44,16 +53,13 @@ def expected_entry(
     return (1 - probability) * fee + probability * (doubt * charge - (1 - doubt) * refund)
 
 
-def expected_entries(terms: Terms) -> Floats:
-    return expected_entry(terms.probability, terms.fee, terms.charge, terms.refund, DOUBT)
-
-
-def best_terms(rate: float, probability: Floats) -> Terms:
-    """The fee that makes the expected entry smallest. It solves a quadratic in e^(−fee)."""
+def best_amounts(rate: float, probability: Floats) -> tuple[Floats, Floats, Floats]:
+    """The fee, charge and refund with the smallest expected entry, from a quadratic in e^(−fee)."""
     growth, skip = math.exp(rate), 1 - probability
     middle = skip * (1 + growth) + probability * (1 + _CAUTIOUS_DOUBT * (growth - 1))
     fee = np.log((middle + np.sqrt(middle**2 - 4 * growth * skip)) / 2)
-    return Terms.fair(rate, probability, np.where(skip > 0, np.maximum(fee, 0), 0.0))
+    fee = np.where(skip > 0, np.maximum(fee, 0), 0.0)
+    return fee, *charge_and_refund(rate, probability, fee)
 
 
 def probabilities(rate: float, price: int) -> Floats:
@@ -70,19 +76,20 @@ def forecasts(rate: float) -> Floats:
 @cache
 def _tables(rate: float) -> tuple[Floats, Integers, Floats]:
     candidates = np.geomspace(1.0, -0.3 * math.expm1(-rate), _CANDIDATES)
-    terms = best_terms(rate, candidates[:, None])
+    probability = candidates[:, None]
+    fee, charge, refund = best_amounts(rate, probability)
     priced = expected_entry(
-        terms.probability,
-        terms.fee + _AVERSION * terms.fee**2,
-        terms.charge + _AVERSION * terms.charge**2,
-        terms.refund - _AVERSION * terms.refund**2,
+        probability,
+        fee + _AVERSION * fee**2,
+        charge + _AVERSION * charge**2,
+        refund - _AVERSION * refund**2,
         _CAUTIOUS_DOUBT,
     )
     # Each step down in p saves tests at a dearer rate than the last. Take all that pay.
-    break_even = -rate * np.diff(terms.probability, axis=0) / np.diff(priced, axis=0)
+    break_even = -rate * np.diff(probability, axis=0) / np.diff(priced, axis=0)
     first_too_dear = np.ceil(np.log(break_even / PRICES[0]) / PRICE_STEP).clip(0, len(PRICES))
     cells = (first_too_dear.astype(int) * BINS + np.arange(BINS)).ravel()
     dropped = np.bincount(cells, minlength=(len(PRICES) + 1) * BINS).reshape(-1, BINS)
     choices = (_CANDIDATES - 1 - dropped[:-1].cumsum(axis=0)).astype(np.int8)
-    entries = expected_entries(terms)[choices, np.arange(BINS)]
+    entries = expected_entry(probability, fee, charge, refund, _DOUBT)[choices, np.arange(BINS)]
     return candidates, choices, np.vstack([1 - candidates[choices], entries], dtype=np.float32)

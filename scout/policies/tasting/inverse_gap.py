@@ -6,14 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from scout.arrays import Floats
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.online import CurvedModel, LinearModel, LogisticModel, ProbabilityModel
 from scout.models.risk_model import warm_up_count
-from scout.policies.base import Batch, Policy, Reason, Setup, required_horizon
+from scout.policies.base import Policy, Results, Setup, arrival_numbers, required_horizon
 from scout.policies.costs import Costs
+from scout.policies.decision import Outlook, Reason, proposals
 from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
 
 _MU = 2.0
@@ -50,11 +50,10 @@ class LogCB(Policy):
         self._model: ProbabilityModel = (
             _MODELS[model](self._features) if isinstance(model, str) else copy.deepcopy(model)
         )
-        self._unlearnt: list[tuple[Floats, Floats]] = []
         self._ill = self._well = 0
-        if setup.start and len(setup.start.outcome):
-            self._keep(setup.start.design, setup.start.outcome)
-        self._has_learnt = self._is_warm = False
+        if setup.start:
+            self._teach(setup.start.design, setup.start.outcome)
+        self._is_warm = False
 
     def _gamma(self, t: Floats) -> Floats | float:
         return np.asarray(10 * np.sqrt(t) / self._costs.spread)
@@ -62,42 +61,36 @@ class LogCB(Policy):
     def _warm_up_is_over(self) -> bool:
         return min(self._ill, self._well) >= warm_up_count(self._features)
 
-    def _refit(self) -> Ellipsoid | None:
-        if self._unlearnt:
-            features, results = zip(*self._unlearnt, strict=True)
-            self._model.learn(np.concatenate(features), np.concatenate(results))
-            self._unlearnt, self._has_learnt = [], True
+    def _refit(self, results: Results) -> Ellipsoid | None:
+        self._teach(results.design, results.outcome)
         self._is_warm = self._warm_up_is_over()
         if type(self._model) is not LogisticModel:
             return None
         return Ellipsoid(self._model.risk_model.fit.theta, self._model.risk_model.fit.covariance)
 
     def _predict(self, features: Floats) -> Floats:
-        if not self._has_learnt:
+        if not self._ill + self._well:
             return np.full(len(features), 0.5)
         risk = np.asarray(self._model.predict(features), dtype=np.float64)
         if risk.shape != (len(features),) or not ((risk >= 0) & (risk <= 1)).all():
             raise ValueError("The model's predict must return one risk from 0 to 1 per patient.")
         return risk
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         risk = self._predict(design[:, 1:].copy())
         if not self._is_warm:
-            return Batch(np.ones(len(risk), dtype=bool), False, Reason.WARM_UP, 1.0, risk, 0.0, 1.0)
-        gamma, flip = self._gamma(self._arrival_numbers(len(risk))), self._costs.flip_point
+            tests = proposals(len(risk), 1.0, 0, Reason.WARM_UP, Reason.WARM_UP)
+            return Outlook(tests, risk, 0.0, 1.0)
+        gamma, flip = self._gamma(arrival_numbers(patients)), self._costs.flip_point
         reach = (1 / ZONE_CHANCE - _MU) / (gamma * self._costs.spread)
         probability = chance_of_test(risk, self._costs, gamma)
-        return refer_or_send_home(risk, flip, probability, tosses, (flip - reach, flip + reach))
+        return refer_or_send_home(risk, flip, probability, (flip - reach, flip + reach))
 
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        if len(results):
-            self._keep(design[batch.tested], results)
-        return ()
-
-    def _keep(self, design: Floats, results: Floats) -> None:
-        self._unlearnt.append((design[:, 1:], results))
-        self._ill += int(results.sum())
-        self._well += int((1 - results).sum())
+    def _teach(self, design: Floats, outcome: Floats) -> None:
+        if len(outcome):
+            self._ill += int(outcome.sum())
+            self._well += int((1 - outcome).sum())
+            self._model.learn(design[:, 1:].copy(), outcome.copy())
 
 
 class SquareCB(LogCB):

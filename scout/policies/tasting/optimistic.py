@@ -4,8 +4,10 @@ import numpy as np
 from scipy.special import expit, logit, ndtr, ndtri
 
 from scout.arrays import Floats
-from scout.policies.base import Batch, Reason, Setup
+from scout.models.ellipsoid import Ellipsoid
+from scout.policies.base import Results, Setup
 from scout.policies.costs import Costs
+from scout.policies.decision import Outlook, Reason
 from scout.policies.modelled import ModelledPolicy
 from scout.policies.tasting.decisions import ZONE_CHANCE, refer_or_send_home
 
@@ -26,46 +28,51 @@ class LogCBPSide(_CostPolicy):
     _last_news = 0
     _optimism = _OPTIMISM
 
-    def _absorb(self) -> tuple[Floats, Floats]:
-        design, results = super()._absorb()
-        if len(results):
+    def _refit(self, results: Results) -> Ellipsoid:
+        if len(results.outcome):
             self._last_news = self.seen
         # With a fixed margin, a gloomy start could end the testing for good.
         self._optimism = _OPTIMISM * (1 + (self.seen - self._last_news) / _PATIENCE)
-        return design, results
+        return super()._refit(results)
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         scores = self._model.fit.scores(design)
         if not self._is_warm:
-            return Batch.test_everyone(scores.score, Reason.WARM_UP)
+            return Outlook.test_everyone(scores.score, Reason.WARM_UP)
         least = logit(self._flip) - self._optimism * np.sqrt(scores.variance)
         zone = np.minimum(expit(least / scores.shrinkage), self._flip), self._flip
         probability = (scores.log_odds > least).astype(np.float64)
-        return refer_or_send_home(expit(scores.score), self._flip, probability, tosses, zone)
+        return refer_or_send_home(expit(scores.score), self._flip, probability, zone)
 
 
 class Thompson(_CostPolicy):
     """Test when a draw from the fit's uncertainty passes the flip point."""
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         scores = self._model.fit.scores(design)
         if not self._is_warm:
-            return Batch.test_everyone(scores.score, Reason.WARM_UP)
+            return Outlook.test_everyone(scores.score, Reason.WARM_UP)
         error, flip = np.sqrt(scores.variance), logit(self._flip)
         low, high = (
             expit((flip + error * ndtri(chance)) / scores.shrinkage)
             for chance in (ZONE_CHANCE, 1 - ZONE_CHANCE)
         )
         probability = ndtr((scores.log_odds - flip) / error)
-        return refer_or_send_home(expit(scores.score), self._flip, probability, tosses, (low, high))
+        return refer_or_send_home(expit(scores.score), self._flip, probability, (low, high))
 
 
 class Greedy(_CostPolicy):
     """Take the fit at face value from the start. Once it tests nobody, it never learns again."""
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
-        if len(self.refits) == 1:  # something must be learnt before there is a fit to believe
-            return Batch.test_everyone(np.zeros(len(design)), Reason.WARM_UP)
+    _has_a_result = False
+
+    def _refit(self, results: Results) -> Ellipsoid:
+        self._has_a_result |= len(results.outcome) > 0
+        return super()._refit(results)
+
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
+        if not self._has_a_result:  # something must be learnt before there is a fit to believe
+            return Outlook.test_everyone(np.zeros(len(design)), Reason.WARM_UP)
         risk = expit(design @ self._model.fit.theta)
         probability = (risk > self._flip).astype(np.float64)
-        return refer_or_send_home(risk, self._flip, probability, tosses, (self._flip, self._flip))
+        return refer_or_send_home(risk, self._flip, probability, (self._flip, self._flip))

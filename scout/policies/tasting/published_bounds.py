@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from scout.arrays import Floats
@@ -11,8 +10,9 @@ from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import UnitBallEncoding
 from scout.models.logistic import Fit, Quadratic, fit_logistic
 from scout.models.rows import GrowingRows
-from scout.policies.base import Batch, Policy, Reason, Setup
+from scout.policies.base import Policy, Results, Setup, arrival_numbers
 from scout.policies.costs import Costs
+from scout.policies.decision import Outlook, Reason
 from scout.policies.tasting.decisions import refer_or_send_home
 
 _LEAST_SLOPE = math.e / (1 + math.e) ** 2
@@ -39,27 +39,24 @@ class PublishedLogCBPSide(Policy):
         self._results = GrowingRows()
         self._fit = Fit(np.zeros(setup.width), np.eye(setup.width))
 
-    def _refit(self) -> Ellipsoid:
+    def _refit(self, results: Results) -> Ellipsoid:
+        self._design.add(results.design)
+        self._results.add(results.outcome)
         design, dimensions = self._design.rows, len(self._fit.theta)
         ridge = Quadratic.ridge(dimensions, _TINY_RIDGE, has_intercept=False)
         theta = fit_logistic(design, self._results.rows, ridge, self._fit.theta).theta
         self._fit = Fit(theta, np.linalg.inv(design.T @ design + np.eye(dimensions)))
         self._labels = len(design)
         # β bounds a risk, and the logistic function's slope is at most ¼.
-        radius = 4 * width(np.ones(1), self._labels, dimensions, self._arrival_numbers(1) + 1)
+        radius = 4 * width(np.ones(1), self._labels, dimensions, np.array([self.seen + 2.0]))
         return Ellipsoid(theta, self._fit.covariance, float(radius[0]))
 
-    def _decide(self, design: Floats, tosses: Floats) -> Batch:
+    def _look_at(self, patients: slice, design: Floats) -> Outlook:
         if self.seen == 0:
-            return Batch.test_everyone(np.zeros(1), Reason.WARM_UP)
+            return Outlook.test_everyone(np.zeros(1), Reason.WARM_UP)
         risk = expit(design @ self._fit.theta)
-        t = self._arrival_numbers(len(design))
+        t = arrival_numbers(patients)
         beta = width(np.sqrt(self._fit.variance(design)), self._labels, design.shape[1], t)
         probability = (risk > self._flip - beta).astype(np.float64)
         zone = self._flip - beta, self._flip + beta
-        return refer_or_send_home(risk, self._flip, probability, tosses, zone)
-
-    def _learn(self, design: Floats, batch: Batch, results: Floats) -> tuple[ArrayLike, ...]:
-        self._design.add(design[batch.tested])
-        self._results.add(results)
-        return ()
+        return refer_or_send_home(risk, self._flip, probability, zone)

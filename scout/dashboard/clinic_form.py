@@ -1,0 +1,179 @@
+"""The sidebar's questions about the clinic. Each answer is an option of the scenario."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.groups import usual_edges
+from scout.cohorts.origin import as_text
+from scout.cohorts.reading.table import cell_text
+from scout.cohorts.sharing import may_be_listed
+from scout.dashboard.answers import Answers
+from scout.dashboard.selection import about_the_cohort
+from scout.policies.options import LIMIT_BY, STRICT
+from scout.screening.calendar import day_columns, usual_day_column
+from scout.screening.clinic import CAPACITY, MAX_RISK, PER_DAY, TURNAROUND
+from scout.screening.conditions import SIGNS, SIGNS_FOR_CATEGORIES, Condition
+from scout.settings import typed_number
+
+# Stands in the list of columns for a steady number of patients a day.
+_STEADY = ""
+_FIRST_PER_DAY = 40.0
+
+
+class ClinicForm:
+    def __init__(self, cohort: Cohort, columns: "Columns") -> None:
+        self._cohort, self._columns = cohort, columns
+        self._shared, self._own = Answers(), about_the_cohort()
+
+    def ask(self, *, for_scout: bool) -> dict[str, Any]:
+        """The answers. `bands` is still text, for `typed_edges`."""
+        options = self._ask_timing()
+        if for_scout and (options[TURNAROUND.name] or options[CAPACITY.name]):
+            strict = self._shared.ask(
+                st.checkbox, STRICT.label, STRICT.name, False, help=STRICT.help
+            )
+            options[STRICT.name] = strict or None
+        options["always_test"] = self._ask_rules()
+        if for_scout:
+            options |= self._ask_groups()
+        elif self._own.get(LIMIT_BY.name):
+            st.caption("Only “SCOUT with spot checks” can hold the limit in each group.")
+        options[MAX_RISK.name] = self._shared.number(MAX_RISK, None, placeholder="No cap")
+        return options
+
+    def _ask_timing(self) -> dict[str, Any]:
+        shared, own = self._shared, self._own
+        options = {
+            TURNAROUND.name: shared.number(TURNAROUND, 0.0),
+            CAPACITY.name: shared.number(CAPACITY, None, 10, placeholder="No limit"),
+        }
+        has_a_pace = own.get(PER_DAY.name) is not None
+        day = own.get("day", _STEADY if has_a_pace else self._columns.usual_day)
+        if self._columns.days or day:
+            choices = {name: name for name in self._columns.days} | {_STEADY: "No column"}
+            about = "The column that says when each patient came."
+            day = own.choice("Days come from", "day", choices, day, help=about)
+        if day:
+            return options | {"day": day}
+        if has_a_pace or any(options.values()):
+            options[PER_DAY.name] = own.number(PER_DAY, _FIRST_PER_DAY, 10)
+        return options
+
+    def _ask_rules(self) -> list[str]:
+        own = self._own
+        if linked := own.values.pop("always_test", None):
+            self._fill_in(linked)
+        rows = [row for row in own.get("rule rows", []) if own.get(f"rule {row} column")]
+        rules = [self._ask_rule(row, row == rows[0]) for row in rows]
+        # An empty row always stands ready for one more rule.
+        spare = max(own.get("rule rows", []), default=-1)
+        spare += spare in rows or spare < 0
+        own.values["rule rows"] = [*rows, spare]
+        self._ask_rule(spare, not rows)
+        return [rule.as_text() for rule in rules if rule]
+
+    def _fill_in(self, texts: list[str]) -> None:
+        rows = self._own.values["rule rows"] = []
+        for row, text in enumerate(texts):
+            try:
+                rule = Condition.from_text(text, self._columns.usable)
+            except ValueError:
+                st.warning("An always-test rule in the link could not be read, and was left out.")
+                continue
+            rows.append(row)
+            self._own.values[f"rule {row} column"] = rule.column
+            self._own.values[f"rule {row} sign:{rule.column}"] = rule.sign
+            self._own.values[f"rule {row} value:{rule.column}"] = rule.value_as_text()
+
+    def _ask_rule(self, row: int, is_first: bool) -> Condition | None:
+        name = self._own.choice(
+            "Always test if" if is_first else "Or if",
+            f"rule {row} column",
+            self._columns.usable,
+            placeholder="Choose a column",
+            help="Such a patient is tested under any policy. So is one with a gap in this column."
+            if is_first
+            else None,
+        )
+        if name is None:
+            return None
+        values = self._columns.values_of(name)
+        signs = SIGNS if values is None else SIGNS_FOR_CATEGORIES
+        words = {sign: Condition(name, sign, "").phrase.format("…") for sign in signs}
+        hidden: dict[str, Any] = {"label_visibility": "collapsed"}
+        left, right = st.columns(2, gap="xsmall")
+        with left:
+            sign = self._own.choice("Sign", f"rule {row} sign:{name}", words, signs[0], **hidden)
+        with right:
+            key = f"rule {row} value:{name}"
+            if values is None:
+                value = self._own.ask(
+                    st.text_input, "Value", key, "", placeholder="Value", **hidden
+                )
+            else:
+                value = self._own.choice("Value", key, values, placeholder="Value", **hidden)
+        if not (value or "").strip():
+            st.caption("This rule does nothing until it has a value.")
+            return None
+        return Condition(name, sign, value.strip())
+
+    def _ask_groups(self) -> dict[str, Any]:
+        def suggest_edges() -> None:
+            name = self._own.get(LIMIT_BY.name)
+            edges = usual_edges(self._cohort.column(name)) if name else []
+            hold_the_limit_in(name, edges)
+
+        name = self._own.choice(
+            LIMIT_BY.label,
+            LIMIT_BY.name,
+            self._columns.usable,
+            placeholder="Choose a column",
+            help=LIMIT_BY.help,
+            then=suggest_edges,
+        )
+        if name is None or (
+            self._columns.values_of(name) is not None and not self._own.get("bands")
+        ):
+            return {LIMIT_BY.name: name}
+        about = "With 18 65, the groups are: under 18, 18 to under 65, and 65 or more."
+        edges = self._own.ask(st.text_input, "New bands start at", "bands", "", help=about)
+        return {LIMIT_BY.name: name, "bands": edges}
+
+
+class Columns:
+    """What the form needs to know of a cohort's columns, worked out once."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self._cohort = cohort
+        self.usable = [name for name in cohort.columns if may_be_listed(cohort, name)]
+        self.days = day_columns(cohort)
+        self.usual_day = usual_day_column(cohort) or _STEADY
+
+    def values_of(self, name: str) -> list[str] | None:
+        """A category's values. None for a number."""
+        if name not in self.usable:
+            return None
+        column = self._cohort.column(name)
+        if pd.api.types.is_bool_dtype(column):
+            return ["yes", "no"]
+        if pd.api.types.is_numeric_dtype(column):
+            return None
+        return sorted(map(cell_text, column.dropna().unique()))
+
+
+def hold_the_limit_in(column: str | None, edges: Any) -> None:
+    about_the_cohort().set(limit_by=column, bands=" ".join(map(as_text, edges)))
+
+
+def typed_edges(text: str | None) -> list[float]:
+    """Numbers with spaces or semicolons between them, and perhaps a comma before a space."""
+    parts = (text or "").replace(", ", " ").replace(";", " ").split()
+    if len(parts) == 1 and "," in parts[0]:
+        raise ValueError(
+            f"The band edge “{parts[0]}” could be one number or several. Put a space between "
+            "edges, and write a decimal with a point."
+        )
+    return [typed_number(part, "A band's edge") for part in parts]

@@ -1,0 +1,41 @@
+"""Ask what the clinic does today."""
+
+import pandas as pd
+import streamlit as st
+
+from scout.cohorts.cohort import Cohort
+from scout.dashboard import session
+from scout.dashboard.memory import remembered
+from scout.dashboard.selection import about_the_cohort
+from scout.measures.practice import Practice
+from scout.measures.subgroups import subgroup_columns
+from scout.settings import typed_number
+
+_SIDES = {False: "At the cut-off or above", True: "Below the cut-off"}
+
+
+def ask_practice(cohort: Cohort) -> Practice | None:
+    answers, (left, middle, right) = about_the_cohort(), st.columns(3)
+    with left:
+        name = answers.choice(
+            "Current practice",
+            "practice",
+            remembered("subgroups", session.cohort_key(), lambda: subgroup_columns(cohort)),
+            placeholder="None",
+            help="An existing score, or a yes/no column of whom clinicians chose to test. Everyone "
+            "else is sent home, and a patient with no score is tested.",
+        )
+    if name is None:
+        return None
+    column = cohort.column(name)
+    if not pd.api.types.is_numeric_dtype(column) or column.dropna().isin([0, 1]).all():
+        return Practice(name)
+    # Each column has a cut-off of its own, since one score's means nothing for another.
+    with middle:
+        cutoff = answers.ask(st.text_input, "Cut-off", f"practice cut-off:{name}", "")
+    with right:
+        below = answers.choice("Who is tested", f"practice side:{name}", _SIDES, False)
+    if not cutoff.strip():
+        st.caption("Current practice joins the comparison once it has a cut-off.")
+        return None
+    return Practice(name, typed_number(cutoff, "The cut-off"), below)

@@ -1,0 +1,109 @@
+"""Everything that a user has chosen, as one object. Pages, links and commands are made from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.origin import Origin
+from scout.measures.assessment import Assessment, yardsticks
+from scout.policies.options import LIMIT_BY
+from scout.policies.registry import SETTINGS, PolicyEntry, entry_for
+from scout.screening.clinic import NUMBERS, Clinic, conditions_of
+from scout.screening.conditions import Condition
+from scout.screening.replay import play
+from scout.settings import column_and_edges
+
+# The options whose values name a column.
+COLUMN_OPTIONS = ("day", "always_test", LIMIT_BY.name, "bands")
+OPTIONS = ("policy", *SETTINGS, *(number.name for number in NUMBERS), *COLUMN_OPTIONS)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """A cohort, a policy, its limits, a clinic and an order of arrival.
+
+    Attributes:
+        settings: Limits, costs and the rest. The policy is handed those that it takes, and a
+            policy with no limit of its own is still judged by the limits.
+
+    Raises:
+        ValueError: The settings do not go together.
+    """
+
+    cohort: Cohort
+    origin: Origin
+    policy: str = "scout"
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    clinic: Clinic = field(default_factory=Clinic)
+    seed: int = 0
+    shuffle: bool = False
+
+    def __post_init__(self) -> None:
+        self.entry.checked(self.entry.own(self.settings))
+        yardsticks(self.settings)
+
+    @classmethod
+    def from_options(cls, cohort: Cohort, origin: Origin, options: Mapping[str, Any]) -> "Scenario":
+        """The reverse of `options`. Anything absent takes its default."""
+        given = {name: value for name, value in options.items() if value is not None}
+        settings = {name: given[name] for name in SETTINGS if name in given}
+        if given.get("bands"):
+            if LIMIT_BY.name not in settings:
+                raise ValueError("Name the column that the bands divide, with limit_by.")
+            settings[LIMIT_BY.name] = LIMIT_BY.checked((settings[LIMIT_BY.name], given["bands"]))
+        columns = cohort.columns
+        clinic = Clinic(
+            day=given.get("day"),
+            always_test=[Condition.from_text(t, columns) for t in given.get("always_test", ())],
+            **{number.name: given[number.name] for number in NUMBERS if number.name in given},
+        )
+        order = given.get("seed", 0), bool(given.get("shuffle"))
+        return cls(cohort, origin, given.get("policy", "scout"), settings, clinic, *order)
+
+    def options(self) -> dict[str, Any]:
+        """All but the cohort, under the names and in the units of the command's flags."""
+        options = {"policy": self.policy, **self.settings}
+        if LIMIT_BY.name in options:
+            options[LIMIT_BY.name], options["bands"] = column_and_edges(options[LIMIT_BY.name])
+        options["day"] = self.clinic.day
+        options |= {number.name: getattr(self.clinic, number.name) or None for number in NUMBERS}
+        options["always_test"] = [rule.as_text() for rule in conditions_of(self.clinic)]
+        options |= {"seed": self.seed, "shuffle": self.shuffle}
+        return {name: value for name, value in options.items() if value not in (None, (), [])}
+
+    @property
+    def entry(self) -> PolicyEntry:
+        return entry_for(self.policy)
+
+    def assess(self) -> Assessment:
+        own = self.entry.own(self.settings)
+        run = play(
+            self.cohort,
+            self.policy,
+            seed=self.seed,
+            shuffle=self.shuffle,
+            clinic=self.clinic,
+            **own,
+        )
+        return Assessment.of(self.cohort, run, self.settings)
+
+    def seeds(self, repeats: int) -> range:
+        """With no coin and no shuffle, every repeat would be the same run, so there is one."""
+        varies = self.shuffle or self.entry.tosses_a_coin
+        return range(self.seed, self.seed + (repeats if varies else 1))
+
+    def lean(self) -> "Scenario":
+        """The same, but lighter to send to another process."""
+        return replace(self, cohort=lean_cohort(self.cohort, self.clinic, self.settings))
+
+
+def lean_cohort(cohort: Cohort, clinic: Clinic, settings: Mapping[str, Any]) -> Cohort:
+    """Without the notes, or any column that these runs do not use."""
+    used = [clinic.day, *(rule.column for rule in conditions_of(clinic))]
+    if grouping := settings.get(LIMIT_BY.name):
+        used.append(column_and_edges(grouping)[0])
+    for name in filter(None, used):
+        cohort.column(name)  # so that a wrong name is told the full list
+    extra = cohort.extra[[name for name in cohort.extra if name in used]]
+    return replace(cohort, extra=extra, notes=[], flow=[], identifier=None)

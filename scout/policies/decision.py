@@ -1,0 +1,104 @@
+"""The words in which a policy and the screening loop talk about a patient."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from scout.arrays import Flags, Floats
+
+
+class Reason(IntEnum):
+    WARM_UP = 0
+    INSIDE_THE_BAND = 1
+    SPOT_CHECK = 2
+    BUDGET_SPENT = 3
+    CONFIDENT = 4
+    COIN_TOSS = 5
+    FIXED_RULE = 6
+    WORTH_TESTING = 7
+    NOT_WORTH_TESTING = 8
+    EXPLORING = 9
+    ALWAYS_TESTED = 10
+    ABOVE_THE_CAP = 11
+
+    @property
+    def words(self) -> str:
+        """As the decision log spells it."""
+        return REASON_WORDS[self]
+
+
+REASON_WORDS = (
+    "warm-up",
+    "inside the band",
+    "spot check",
+    "budget spent",
+    "confident",
+    "coin toss",
+    "fixed rule",
+    "above the flip point",
+    "below the flip point",
+    "exploring",
+    "always tested",
+    "above the risk cap",
+)
+
+
+@dataclass(eq=False, slots=True)
+class Proposal:
+    """What a policy would do with one patient. It is fixed before the coin is tossed."""
+
+    # The chance of a test.
+    probability: float
+    # The call if there is no test: 1 for ill, 0 for well.
+    guess: int
+    reason_if_tested: int
+    reason_if_untested: int
+    # Whatever the policy needs back when it is told what the coin did.
+    stake: Any = None
+
+    @classmethod
+    def to_test(cls, guess: int, reason: int) -> "Proposal":
+        return cls(1.0, guess, reason, reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """What a policy makes of the next patients, all at once, under its present model."""
+
+    # One for each patient, to be handed to `Policy.propose`. For most policies no result can
+    # change a proposal before the next refit, so the cue is the proposal itself.
+    cues: Iterable[Any]
+    risk: Floats
+    # Everyone whose risk lies between the edges is tested. For apple tasting they are the
+    # exploration zone instead. NaN where a policy has neither.
+    lower_edge: Floats | float = np.nan
+    upper_edge: Floats | float = np.nan
+
+    @classmethod
+    def from_band(
+        cls,
+        score: Floats,
+        band: tuple[Floats | float, Floats | float],
+        tested: Flags,
+        reason: Any = Reason.INSIDE_THE_BAND,
+    ) -> "Outlook":
+        """Test inside a band of scores, and guess by the side that a patient is on."""
+        low, high = band
+        guess = np.where(tested, score > 0, score >= high)
+        cues = proposals(len(score), tested, guess, reason, Reason.CONFIDENT)
+        return cls(cues, expit(score), expit(low), expit(high))
+
+    @classmethod
+    def test_everyone(cls, score: Floats, reason: Reason) -> "Outlook":
+        return cls.from_band(score, (-np.inf, np.inf), np.ones(len(score), dtype=bool), reason)
+
+
+def proposals(count: int, *fields: Any) -> Iterable[Proposal]:
+    """From `Proposal`'s fields, each an array or one value for all these patients."""
+    columns = (f.tolist() if isinstance(f, np.ndarray) else repeat(f, count) for f in fields)
+    return map(Proposal, *columns)

@@ -1,0 +1,104 @@
+"""Conditions under which a clinic always tests, such as an age under 1."""
+
+import math
+import operator
+import re
+from collections.abc import Iterable
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from scout.cohorts.reading.categories import same_category
+from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.terms import as_number
+from scout.settings import typed_number
+from scout.words import listed, quoted, quoted_list
+
+_COMPARISONS = {
+    "<": (operator.lt, "is under {}"),
+    "<=": (operator.le, "is {} or less"),
+    ">": (operator.gt, "is over {}"),
+    ">=": (operator.ge, "is {} or more"),
+    "==": (operator.eq, "is {}"),
+    "!=": (operator.ne, "is not {}"),
+}
+SIGNS = tuple(_COMPARISONS)
+SIGNS_FOR_CATEGORIES = ("==", "!=")
+_SIGN_AND_VALUE = r"\s*(<=|>=|==|!=|<|>|=)\s*(.+)"
+
+
+class Condition(NamedTuple):
+    column: str
+    sign: str
+    value: str | float
+
+    @classmethod
+    def checked(cls, given: Any) -> "Condition":
+        is_triple = isinstance(given, tuple | list) and len(given) == 3
+        if not is_triple or not isinstance(given[2], str | Real | np.bool_) or pd.isna(given[2]):
+            raise ValueError(
+                "always_test must be a list of (column, sign, value), such as "
+                f'[("Age", "<", 1)]. {given!r} is not one of those.'
+            )
+        if given[1] not in SIGNS:
+            raise ValueError(f"A rule's sign must be one of {' '.join(SIGNS)}, not {given[1]!r}.")
+        return cls(*given)
+
+    @classmethod
+    def from_text(cls, text: str, columns: Iterable[str]) -> "Condition":
+        """Read "Age < 1". A name may hold a sign too, so the names decide where it ends."""
+        names = sorted(map(str, columns), key=len, reverse=True)
+        for name in (*map(re.escape, names), ".+?"):
+            if found := re.fullmatch(f"({name}){_SIGN_AND_VALUE}", text.strip(), re.DOTALL):
+                return cls(found[1], "==" if found[2] == "=" else found[2], found[3])
+        raise ValueError(
+            f"The always-test rule {quoted(text)} cannot be read. Write a column, a sign "
+            f"({listed(SIGNS).replace(' and ', ' or ')}) and a value, such as “Age < 1”."
+        )
+
+    def as_text(self) -> str:
+        return f"{self.column} {self.sign} {self.value_as_text()}"
+
+    def value_as_text(self) -> str:
+        return f"{self.value:.12g}" if isinstance(self.value, float) else str(self.value)
+
+    @property
+    def phrase(self) -> str:
+        """The sign in words, with a place for the value."""
+        return _COMPARISONS[self.sign][1]
+
+
+class Matcher:
+    """A condition, checked against a column. Whoever it cannot judge matches, and so is tested."""
+
+    def __init__(self, condition: Condition, reference: Cells) -> None:
+        self.column, sign, value = condition
+        self._compare = _COMPARISONS[sign][0]
+        self._categories: set[str] | None = None
+        self._value: str | float
+        if pd.api.types.is_numeric_dtype(reference):
+            # A yes/no column may be held as 1 and 0.
+            text = same_category(str(value), ("0", "1")) or str(value)
+            self._value = typed_number(text, f"The always-test value for {quoted(self.column)}")
+            return
+        if sign not in SIGNS_FOR_CATEGORIES:
+            raise ValueError(
+                f"{quoted(self.column)} does not hold numbers, so an always-test rule cannot use "
+                f"{sign} on it. Use == or !=."
+            )
+        self._categories = set(map(cell_text, reference.astype("category").cat.categories))
+        if (found := same_category(cell_text(value), self._categories)) is None:
+            raise ValueError(
+                f"Nobody has {quoted(value)} in {quoted(self.column)}, so that always-test rule "
+                f"may be misspelt. Choose from {quoted_list(sorted(self._categories), 12)}."
+            )
+        self._value = found
+
+    def __call__(self, value: Any) -> bool:
+        if self._categories is None:
+            number = as_number(self.column, value)
+            return math.isnan(number) or bool(self._compare(number, self._value))
+        text = cell_text(value)
+        return text not in self._categories or bool(self._compare(text, self._value))
