@@ -22,13 +22,13 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
 
 
 def _with_groups(cohort: scout.Cohort) -> scout.Cohort:
-    """By sex where it is recorded, and otherwise at the first feature's median. And by a coin."""
-    features = cohort.features
-    sexes = [name for name in features if name == "male" or name.startswith("sex")]
-    column = features[sexes[0]] if sexes else features.iloc[:, 0]
-    own = column == column.max() if sexes else column > column.median()
+    """Divided in two by each feature, as yes or no or at its median. And by a coin."""
+    splits = {
+        f"by {name}": column == column.max() if column.nunique() <= 2 else column > column.median()
+        for name, column in cohort.features.items()
+    }
     coin = stream(0, "folds").random(len(cohort)) < 0.5
-    return replace(cohort, extra=pd.DataFrame({"own": own, "coin": coin}), flow=[])
+    return replace(cohort, extra=pd.DataFrame(splits | {"coin": coin}), flow=[])
 
 
 def _row(cohorts: list[Named], kind: str) -> dict[str, str]:
@@ -39,24 +39,28 @@ def _row(cohorts: list[Named], kind: str) -> dict[str, str]:
             share: scout.Clinic(per_day=1, turnaround=round(share * len(cohort)))
             for share in (0.01, 0.03)
         }
-        variants: dict[str, dict[str, Any]] = {
-            "at once": {},
-            "1% late": {"clinic": late[0.01]},
-            "3% late": {"clinic": late[0.03]},
-            "1% late, `strict`": {"clinic": late[0.01], "strict": True},
-            "two groups": {"limit_by": "own"},
-            "two random halves": {"limit_by": "coin"},
-        } | ({"by the last patient": {"promise": "end"}} if kind == "alpha" else {})
-        for label, settings in variants.items():
-            job = partial(replayed, cohort, "scout", **{kind: limit}, **settings)
-            runs.setdefault(label, []).append(over_seeds(job, SEEDS))
+        variants: dict[str, list[dict[str, Any]]] = {
+            "at once": [{}],
+            "1% late": [{"clinic": late[0.01]}],
+            "3% late": [{"clinic": late[0.03]}],
+            "1% late, `strict`": [{"clinic": late[0.01], "strict": True}],
+            "two groups": [{"limit_by": name} for name in cohort.extra.columns[:-1]],
+            "two equal halves": [{"limit_by": "coin"}],
+        } | ({"by the last patient": [{"promise": "end"}]} if kind == "alpha" else {})
+        for label, each in variants.items():
+            jobs = (partial(replayed, cohort, "scout", **{kind: limit}, **own) for own in each)
+            runs.setdefault(label, []).append(pd.concat(over_seeds(job, SEEDS) for job in jobs))
     name = "α of 2% or 5%" if kind == "alpha" else "`max_missed` 10%"
-    return {"limit": name} | {label: _cell(pd.concat(own)) for label, own in runs.items()}
+    return {"limit": name} | {label: _cell(*own) for label, own in runs.items()}
 
 
-def _cell(runs: pd.DataFrame) -> str:
-    above = int(runs["ended above"].sum())
-    return f"{runs['tested'].mean():.1%}" + (f", {above} ended above" if above else "")
+def _cell(*cohorts: pd.DataFrame) -> str:
+    """Each cohort counts equally, however many runs it has."""
+    tested, above = (
+        np.mean([runs["tested"].mean() for runs in cohorts]),
+        pd.concat(cohorts)["ended above"],
+    )
+    return f"{tested:.1%}" + (f", {above.sum()} of {len(above)} ended above" if above.any() else "")
 
 
 def _real_days() -> str:

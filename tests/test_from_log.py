@@ -68,6 +68,15 @@ def test_a_version_1_log_opens_whole():
     assert scout.estimate_from_log(log)["estimate"][0] == pytest.approx((1 / caught - 1).sum())
 
 
+def test_a_version_2_log_opens_whole():
+    log = scout.read_log(STORED / "decisions_v2.csv")
+    assert log.shape == (300, 18)
+    assert (log["result_day"] - log["test_day"]).dropna().eq(2).all()
+    assert log["blind_window"].max() > 0
+    assert set(log["group"]) == {"under 50", "50 or more"}
+    assert len(scout.estimate_from_log(log)) == 4
+
+
 def test_a_version_1_trace_opens_whole():
     trace = read_trace(STORED / "trace_v1.json")
     assert trace.table.shape == (40, 8)

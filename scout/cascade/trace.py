@@ -11,6 +11,7 @@ import pandas as pd
 
 from scout.cascade.features import ChoiceIndicators
 from scout.cohorts.cohort import Cohort
+from scout.files import write_whole
 
 TRACE_FORMAT_VERSION = 1
 _ANSWERS = ["small", "large", "answer"]
@@ -35,10 +36,7 @@ class Trace:
     def save(self, path: str | os.PathLike[str]) -> None:
         columns = {name: column.tolist() for name, column in self.table.items()}
         stored = {"format_version": TRACE_FORMAT_VERSION, "about": self.about, "columns": columns}
-        # Written aside first, so that an interruption cannot leave half a trace.
-        draft = Path(f"{path}.draft")
-        draft.write_text(json.dumps(stored, separators=(",", ":")) + "\n", encoding="utf-8")
-        draft.replace(path)
+        write_whole(path, (json.dumps(stored, separators=(",", ":")) + "\n").encode())
 
 
 def read_trace(path: str | os.PathLike[str]) -> Trace:

@@ -44,7 +44,7 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.first is not None and (arguments.first < 1 or not arguments.record):
         raise ValueError("--first takes a number of questions, and only applies with --record.")
     if arguments.record:
-        output.check_destination(arguments.out, None)
+        output.check_destination(arguments.out, arguments.record)
         questions = read_questions(arguments.record)[: arguments.first]
         models = {"small": arguments.small, "large": arguments.large}
         with output.progress_bar("questions") as progress:

@@ -4,7 +4,6 @@ import argparse
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import nullcontext
 from multiprocessing import get_context
-from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_cohort, given, load_cohort
@@ -31,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    output.check_destination(arguments.out, arguments.file)
+    output.check_destination(arguments.out, arguments.file, arguments.earlier)
     if (
         arguments.practice_cutoff is not None or arguments.practice_below
     ) and not arguments.practice:
@@ -58,7 +57,7 @@ def main(arguments: argparse.Namespace) -> None:
             **scenario.settings,
         )
     if arguments.out:
-        Path(arguments.out).write_bytes(to_csv_bytes(comparison.table))
+        output.save(arguments.out, to_csv_bytes(comparison.table))
     if arguments.json:
         table = output.records(comparison.table)
         output.print_json({"patients": len(cohort), "policies": table, "notes": cohort.notes})

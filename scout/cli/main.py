@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from scout.cli import cascade, compare, dashboard, estimate, report, run
+from scout.cli.output import printable
 from scout.cohorts.cohort import CohortError
 from scout.version import __version__
 
@@ -47,12 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        return _refuse(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path.")
+        return _refuse(
+            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, and that the disk has room."
+        )
     except KeyboardInterrupt:
         return 130
     return 0
 
 
 def _refuse(message: str) -> int:
-    print(f"scout: {message}", file=sys.stderr)
+    print(f"scout: {printable(message)}", file=sys.stderr)
     return 2

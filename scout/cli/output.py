@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ import pandas as pd
 
 from scout.cohorts.cohort import Caution
 from scout.experiments.parallel import Progress
+from scout.files import check_writable, write_whole
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -26,25 +29,45 @@ def records(table: pd.DataFrame) -> Any:
     return json.loads(table.to_json(orient="records"))
 
 
+def printable(text: str) -> str:
+    """A file's text must not be able to steer the terminal."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
 def paragraphs(*texts: str | None) -> None:
     for text in filter(None, texts):
-        # A file's text must not be able to steer the terminal.
-        printable = "".join(c if c.isprintable() else " " for c in text)
-        print(textwrap.fill(printable, 100), end="\n\n")
+        print(textwrap.fill(printable(text), 100), end="\n\n")
 
 
 def print_notes(notes: Iterable[str]) -> None:
     paragraphs(*(f"{'Caution' if isinstance(n, Caution) else 'Note'}: {n}" for n in notes))
 
 
-def check_destination(path: str | None, source: str | None) -> None:
-    """Refuse, before any work is done, a path that cannot be written or that holds the input."""
+def check_destination(path: str | None, *inputs: str | None) -> None:
+    """Refuse, before any work is done, a path that cannot be written or that holds an input."""
     if path is None:
         return
-    if not Path(path).parent.is_dir():
+    place = Path(path).expanduser()
+    if place.is_dir() or path.endswith(("/", os.sep)):
+        raise ValueError(f"{path} is a folder. Add a name for the file.")
+    if not place.parent.is_dir():
         raise ValueError(f"There is no folder for {path}. Create it, or choose another path.")
-    if source and Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
-        raise ValueError(f"Writing to {path} would overwrite the cohort. Choose another name.")
+    for source in (Path(name).expanduser() for name in inputs if name):
+        if place.exists() and source.exists() and place.samefile(source):
+            raise ValueError(
+                f"Writing to {path} would overwrite {source}, which this command reads. Choose "
+                "another name."
+            )
+    check_writable(place)
+
+
+def save(path: str, content: bytes) -> None:
+    """Write a file that `check_destination` has passed, and say if it replaces another."""
+    place = Path(path).expanduser()
+    existed = place.is_file()
+    write_whole(place, content)
+    if existed:
+        print(f"Replaced the earlier {printable(path)}.", file=sys.stderr)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Write a run up as one HTML file."""
 
 import argparse
-from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_run, scenario_of
@@ -18,9 +17,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     from scout.report.build import build_report  # plotly is slow to import
 
-    output.check_destination(arguments.out, arguments.file)
+    output.check_destination(arguments.out, arguments.file, arguments.earlier)
     scenario = scenario_of(arguments)
     with output.progress_bar("runs") as progress:
         report = build_report(scenario, scenario.assess(), arguments.subgroup, progress)
-    Path(arguments.out).write_text(report, encoding="utf-8")
+    output.save(arguments.out, report.encode())
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 from scout.cli import output
@@ -25,12 +24,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    output.check_destination(arguments.decisions, arguments.file)
+    output.check_destination(arguments.decisions, arguments.file, arguments.earlier)
     scenario = scenario_of(arguments)
     assessment = scenario.assess()
     run, cohort, entry = assessment.run, assessment.cohort, assessment.entry
     if arguments.decisions:
-        Path(arguments.decisions).write_bytes(to_csv_bytes(run.log(cohort)))
+        output.save(arguments.decisions, to_csv_bytes(run.log(cohort)))
     warnings = advice.warnings(assessment)
     summary = summarise(run.decisions, assessment.limits, assessment.costs)
     if arguments.json:

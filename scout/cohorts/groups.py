@@ -1,7 +1,6 @@
 """Divide patients into groups by one column: by its values, or into bands."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -10,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scout.arrays import Integers
+from scout.arrays import Floats, Integers
 from scout.cohorts.reading.table import Cells, cell_text
-from scout.cohorts.terms import as_number, is_gap
+from scout.cohorts.terms import as_number, as_numbers, is_gap
 from scout.words import plain_number, quoted
 
 MOST_GROUPS = 12
@@ -47,13 +46,19 @@ class Groups:
         self._numbers = {label: number for number, label in enumerate(self.labels)}
 
     def of_value(self, value: Any) -> int:
-        if self._edges and not math.isnan(number := as_number(self.name, value)):
-            return bisect_right(self._edges, number)
-        label = NOT_RECORDED if self._edges or is_gap(value) else cell_text(value)
+        if self._edges:
+            return int(self._band(as_number(self.name, value)))
+        label = NOT_RECORDED if is_gap(value) else cell_text(value)
         return self._numbers.get(label, len(self.labels))
 
     def of_column(self, column: Cells) -> Integers:
+        if self._edges:
+            return self._band(as_numbers(column))
         return for_each_value(self.of_value, column).astype(np.int64)
+
+    def _band(self, numbers: Floats | float) -> Integers:
+        bands = np.searchsorted(self._edges, numbers, side="right")
+        return np.where(np.isnan(numbers), self._numbers[NOT_RECORDED], bands)
 
 
 def for_each_value(rule: Callable[[Any], Any], column: Cells) -> NDArray[Any]:

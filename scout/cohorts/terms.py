@@ -41,7 +41,7 @@ class NumberTerms:
 
     def __init__(self, name: str, column: "pd.Series[Any]") -> None:
         self.name = name
-        values = _floats(column)
+        values = as_numbers(column)
         is_known = np.isfinite(values)
         known = values if is_known.all() else values[is_known]
         # A spread sample is enough for a fill, and spares sorting a very long column.
@@ -54,7 +54,7 @@ class NumberTerms:
             self.terms.append(Term(name, f"{name}: not recorded", True))
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
-        values = _floats(column)
+        values = as_numbers(column)
         gaps = ~np.isfinite(values)
         filled = np.where(gaps, self._fill, values) if gaps.any() else values
         return [filled, gaps.astype(np.float64)] if self._marks_gaps else [filled]
@@ -93,7 +93,7 @@ def knot_of(column: "pd.Series[Any]") -> float | None:
     The log-odds are a straight line in a number that is bell-shaped, with one spread, in the ill
     and in the well. They seldom are in a skewed or two-humped one, such as a cell count.
     """
-    sample = _floats(column.iloc[:: len(column) // 10_000 + 1])
+    sample = as_numbers(column.iloc[:: len(column) // 10_000 + 1])
     known = sample[np.isfinite(sample)]
     values, counts = np.unique(known, return_counts=True)
     if len(known) < _FEWEST_TO_BEND or len(values) < 5:
@@ -189,7 +189,7 @@ class CategoryTerms:
         return self._gap_slot
 
 
-def _floats(column: "pd.Series[Any]") -> Floats:
+def as_numbers(column: "pd.Series[Any]") -> Floats:
     if column.dtype == np.float64:  # which needs no copy
         return np.asarray(column)
     return column.to_numpy(dtype=np.float64, na_value=np.nan)

@@ -1,6 +1,5 @@
 """Conditions under which a clinic always tests, such as an age under 1."""
 
-import math
 import operator
 import re
 from collections.abc import Iterable
@@ -10,9 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from scout.arrays import Flags
+from scout.cohorts.groups import for_each_value
 from scout.cohorts.reading.categories import same_category
 from scout.cohorts.reading.table import Cells, cell_text
-from scout.cohorts.terms import as_number
+from scout.cohorts.terms import as_number, as_numbers
 from scout.settings import typed_number
 from scout.words import listed, quoted, quoted_list
 
@@ -96,9 +97,16 @@ class Matcher:
             )
         self._value = found
 
-    def __call__(self, value: Any) -> bool:
+    def of_value(self, value: Any) -> bool:
         if self._categories is None:
-            number = as_number(self.column, value)
-            return math.isnan(number) or bool(self._compare(number, self._value))
+            return bool(self._of_numbers(as_number(self.column, value)))
         text = cell_text(value)
         return text not in self._categories or bool(self._compare(text, self._value))
+
+    def of_column(self, column: Cells) -> Flags:
+        if self._categories is None:
+            return self._of_numbers(as_numbers(column))
+        return for_each_value(self.of_value, column)
+
+    def _of_numbers(self, numbers: Any) -> Flags:
+        return np.asarray(np.isnan(numbers) | self._compare(numbers, self._value))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort, column_in, value_of
-from scout.cohorts.groups import Groups, for_each_value
+from scout.cohorts.groups import Groups
 from scout.models.start import Start
 from scout.policies.arrivals import Arrivals
 from scout.policies.base import Hindsight, Policy, Setup
@@ -73,7 +73,7 @@ class Intake:
         """Add one patient. If they cannot be read, nothing changes."""
         design = self._encoding.patient(patient)
         group = self.groups.of_value(value_of(patient, self.groups.name)) if self.groups else 0
-        matches = [matcher(value_of(patient, matcher.column)) for matcher in self._matchers]
+        matches = [rule.of_value(value_of(patient, rule.column)) for rule in self._matchers]
         self.arrivals.add(design, np.array([group]), np.array([any(matches)]))
 
     def admit_all(self, cohort: Cohort, order: Integers | slice) -> None:
@@ -81,7 +81,7 @@ class Intake:
         if self.groups:
             groups = self.groups.of_column(cohort.column(self.groups.name))
         for matcher in self._matchers:
-            matches |= for_each_value(matcher, cohort.column(matcher.column))
+            matches |= matcher.of_column(cohort.column(matcher.column))
         design = self._encoding.table(cohort.features)
         self.arrivals.add(design[order], groups[order], matches[order])
 

@@ -20,7 +20,11 @@ TOO_FEW = "Too few to say"
 def caveat(assessment: Assessment) -> str:
     column = assessment.grouped_by
     scope = f"each group of {quoted(column)}" if column else "the whole group"
-    promised = f"The limit was set only for {scope}. " if assessment.limits else ""
+    promised = (
+        f"The limit was set for {scope}, and for no {'other ' if column else ''}subgroup. "
+        if assessment.limits
+        else ""
+    )
     return (
         f"{promised}A subgroup is within or above a limit when the whole of its 95% interval is. "
         "It differs from the rest by Fisher's exact test at 5%: with many subgroups, one may do so "

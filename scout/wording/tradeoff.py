@@ -62,10 +62,10 @@ def within_capacity(
         ]
     limit = replace(current, share=strictest)
     runs = "its one run" if own["seed"].nunique() == 1 else "at least 9 runs in 10"
+    fitted = f" and tested {percent(capacity)} or fewer, over the whole run" if capacity < 1 else ""
     return [
         f"You can keep {limits_in_words((limit,))}. That is the strictest limit tried at which "
-        f"{runs} kept it and tested {percent(capacity)} or fewer. It missed "
-        f"{percent(table['missed'][strictest], 1)} of the cases. More are tested at the start.",
+        f"{runs} kept it{fitted}. It missed {percent(table['missed'][strictest], 1)} of the cases.",
         *filter(None, [met_by_doing_nothing(float(scenario.cohort.outcome.mean()), (limit,))]),
     ]
 

@@ -4,6 +4,7 @@ Nothing here bears on the guarantee: the ledger makes any plan safe, and a poor 
 """
 
 import math
+from statistics import median
 
 import numpy as np
 
@@ -28,6 +29,9 @@ _RATE_CAUTION_IF_OPEN = 0.03
 _EARLY_PRICE = 0.65
 # The forecast is trusted as if it had been borne out by this much ledger already.
 _FORECAST_WEIGHT = 25.0
+# Allowance left over near the horizon is as good as free, and would be spent on sending the last
+# patients home at many times the usual risk. So the price stays above this share of its median.
+_PRICE_FLOOR = 0.6
 
 
 class Planner:
@@ -42,6 +46,7 @@ class Planner:
         # What the plans expected of the entries made so far.
         self.forecast = 0.0
         self._last_step: int | None = None
+        self._prices: list[float] = []
 
     def plan(
         self,
@@ -69,6 +74,8 @@ class Planner:
         if best is None:
             return None
         planned, price = best
+        self._prices.append(price)
+        price = max(price, median(self._prices) + math.log(_PRICE_FLOOR) / rates.PRICE_STEP)
 
         # Early on the gate would be shut at the planned rate, so use a higher one.
         needed = max(
