@@ -27,7 +27,7 @@ def check_writable(path: Path) -> None:
 
 
 def write_whole(path: str | os.PathLike[str], content: bytes) -> None:
-    """Write beside the file and then rename, so a full disk or Ctrl-C leaves the old one as it was."""
+    """Write beside the file and then rename, so that a full disk or Ctrl-C spares the old one."""
     if _is_a_stream(Path(path)):
         Path(path).write_bytes(content)
         return

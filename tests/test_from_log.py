@@ -73,7 +73,7 @@ def test_a_version_2_log_opens_whole():
     assert log.shape == (300, 18)
     assert (log["result_day"] - log["test_day"]).dropna().eq(2).all()
     assert log["blind_window"].max() > 0
-    assert set(log["group"]) == {"under 50", "50 or more"}
+    assert set(log["group"]) == {"under 4", "4 or more"}
     assert len(scout.estimate_from_log(log)) == 4
 
 

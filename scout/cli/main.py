@@ -48,9 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        return _refuse(
-            f"{error.filename or 'A file'}: {error.strerror or error}. Check the path, and that the disk has room."
-        )
+        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+        return _refuse(f"{cause}. Check the path, and that the disk has room.")
     except KeyboardInterrupt:
         return 130
     return 0
