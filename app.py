@@ -1,29 +1,24 @@
 """The dashboard: its pages, and the settings that they share."""
 
+from pathlib import Path
+
 import streamlit as st
 
+from scout import dashboard
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
+from scout.dashboard.steps import STEPS
 from scout.wording.result import NOT_A_DEVICE
 
 keep_data_here()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")
-st.html(
-    """<style>
-    [data-testid=stMainBlockContainer] { padding: 4.2rem 2rem 3rem; max-width: 110rem; }
-    [data-testid=stSidebarHeader] { height: 2rem; margin-bottom: 0; }
-    [data-testid=stHeading] h1 { padding: 0 0 0.5rem; }
-    [data-testid=stCaptionContainer] { opacity: 0.8; }
-    </style>"""
-)
+st.html(Path(dashboard.__file__).with_name("pages.css"))
 
 compare = st.Page("pages/compare.py", title="Compare")
 clinical = [
     st.Page("pages/watch.py", title="Watch", default=True),
-    st.Page("pages/cohort.py", title="Cohort"),
-    st.Page("pages/result.py", title="Result"),
-    st.Page("pages/limit.py", title="Choose a limit"),
+    *(st.Page(step.page, title=f"{n}. {step.title}") for n, step in enumerate(STEPS, start=1)),
     compare,
 ]
 learn = st.Page("pages/learn.py", title="Learn")

@@ -7,6 +7,7 @@ from scout.charts.comparison import growth_curve, savings_curve
 from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.steps import link_to_next_step
 from scout.dashboard.widgets import escaped, progress_bar, show_chart, show_table
 from scout.experiments import tradeoff
 from scout.settings import Setting
@@ -143,3 +144,4 @@ st.caption(
         else ""
     )
 )
+link_to_next_step("Choose a limit")

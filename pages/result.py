@@ -9,14 +9,14 @@ from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.clinic_form import hold_the_limit_in
 from scout.dashboard.log_view import show_estimates
-from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.memory import remembered
 from scout.dashboard.selection import about_the_cohort
-from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
+from scout.dashboard.steps import link_to_next_step
+from scout.dashboard.widgets import download, escaped, show_chart, show_table
 from scout.measures import risk_quality
-from scout.measures.coefficients import explain
-from scout.measures.subgroups import edges_for, subgroup_columns
+from scout.measures.coefficients import explain, interval_name
+from scout.measures.subgroups import edges_for, subgroup_columns, usual_subgroups
 from scout.measures.summary import missed_patients
-from scout.report.build import build_report, usual_subgroups
 from scout.settings import Setting
 from scout.wording import accuracy, subgroups
 from scout.wording import result as wording
@@ -31,12 +31,11 @@ calls, decisions = assessment.calls, assessment.run.decisions
 
 st.title("The result", anchor=False)
 st.caption(escaped(f"{origin.title}. {assessment.entry.label}. {assessment.entry.origin}"))
+st.caption(escaped(wording.how_it_was_run(assessment)))
 session.show_warnings(assessment)
-st.markdown(
-    f"**{escaped(wording.headline(assessment))}** {escaped(' '.join(wording.verdicts(assessment)))}"
-)
-overview, groups, patients, risks, log, report = st.tabs(
-    ["Per 1,000 patients", "Subgroups", "Missed patients", "The risks", "From the log", "Report"],
+session.show_headline(assessment)
+overview, groups, patients, risks, log = st.tabs(
+    ["Per 1,000 patients", "Subgroups", "Missed patients", "The risks", "From the log"],
     key="result tab",
     on_change="rerun",
 )
@@ -127,8 +126,8 @@ if patients.open:
         else:
             low, high = (percent(end, 1) for end in explanation.interval)
             st.markdown(
-                f"The risk was then **{percent(explanation.risk, 1)}**, with an approximate 95% "
-                f"interval of {low} to {high}. These features drove it:"
+                f"The risk was then **{percent(explanation.risk, 1)}**, with "
+                f"{interval_name(assessment)} of {low} to {high}. These features drove it:"
             )
             show_chart(result.drivers_plot(explanation.drivers))
 
@@ -159,38 +158,4 @@ if log.open:
     with log:
         show_estimates(assessment)
 
-if report.open:
-    with report:
-        st.markdown(
-            "One file for a committee, which opens offline and prints well. It holds the question, "
-            "the promise, the results and how to reproduce them, and no patient's row or "
-            "identifier."
-        )
-        by = answers.ask(
-            st.multiselect,
-            "Subgroups to include",
-            "report subgroups",
-            usual,
-            shown=lambda names: [name for name in names if name in columns],
-            options=columns,
-        )
-        by = [name for name in by if name in columns]
-        key = session.run_key(), by
-        if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
-            with progress_bar("Trying other limits") as progress:
-                html = remembered(
-                    "report",
-                    key,
-                    lambda: build_report(session.scenario(), assessment, by, progress),
-                )
-            st.download_button(
-                "Download the report",
-                html,
-                "report.html",
-                "text/html",
-                type="primary",
-                on_click="ignore",
-            )
-        download(
-            assessment.run.log(cohort), "decisions", "Download every decision, with identifiers"
-        )
+link_to_next_step("Result")

@@ -16,6 +16,7 @@ from scout.measures.coefficients import step_note, target_coefficients
 from scout.measures.summary import LimitCheck
 from scout.measures.workload import by_day, results_out
 from scout.policies.decision import REASON_WORDS, Reason
+from scout.policies.limits import Mistake
 from scout.wording.limits import MISTAKE_NAMES, denominator
 
 MOST_FRAMES = 5000
@@ -45,6 +46,7 @@ def pack(assessment: Assessment) -> bytes:
             (arrays["lower"] != arrays["ownLower"])[~np.isnan(arrays["lower"])].any()
         ),
         "bestBand": None,
+        "learntBand": _learnt_band(assessment),
         "limits": [
             _limit(assessment, check, frames, f"limit{number}", arrays)
             for number, check in enumerate(assessment.checks)
@@ -88,6 +90,7 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
         "sentHome": calls.sent_home,
         "treated": calls.treated_untested,
         "missed": calls.missed,
+        "cases": calls.ill,
         "falseAlarms": calls.false_alarms,
         "alwaysTested": assessment.has_reason(Reason.ALWAYS_TESTED),
     }
@@ -100,6 +103,14 @@ def _patients(assessment: Assessment, frames: Integers) -> dict[str, Floats]:
     for name, flags in totals.items():
         arrays[name] = np.cumsum(flags, dtype=np.float64)[frames]
     return arrays
+
+
+def _learnt_band(assessment: Assessment) -> list[float] | None:
+    """The median edges over the second half of the run. None if those test everyone."""
+    decisions = assessment.run.decisions
+    edges = decisions[["lower_edge", "upper_edge"]].iloc[len(decisions) // 2 :].median()
+    is_a_rule = edges.notna().all() and edges.tolist() != [0, 1]
+    return edges.tolist() if is_a_rule else None
 
 
 def _calendar(
@@ -166,6 +177,7 @@ def _limit(
         "key": key,
         "name": MISTAKE_NAMES[check.limit.kind],
         "of": denominator(check.limit.kind),
+        "isAnyMistake": check.limit.kind is Mistake.ANY,
         "share": check.limit.share,
         "firstBreach": check.first_above if check.above_at_some_point else None,
     }

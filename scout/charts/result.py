@@ -22,7 +22,7 @@ _PATHWAY_LOOKS = (
 
 
 def icon_array(pathways: pd.DataFrame) -> go.Figure:
-    chart = style.figure("", "", height=340)
+    chart = style.figure("", "", height=430)
     start = 0
     for (name, patients, count), (colour, symbol) in zip(
         pathways.itertuples(index=False), _PATHWAY_LOOKS, strict=True
@@ -34,12 +34,12 @@ def icon_array(pathways: pd.DataFrame) -> go.Figure:
                 y=(-(places // 40)).tolist() or [None],
                 name=f"<b>{count or 'under 1'}</b>  {name}",
                 mode="markers",
-                marker={"color": colour, "symbol": symbol, "size": 8},
+                marker={"color": colour, "symbol": symbol, "size": 7},
                 hoverinfo="skip",
             )
         start += count
     chart.update_xaxes(visible=False, range=[-1, 40]).update_yaxes(visible=False, range=[-25, 1])
-    legend = {"orientation": "v", "x": 1.01, "y": 0.5, "yanchor": "middle", "font": {"size": 14}}
+    legend = {"orientation": "h", "x": 0, "y": 0, "yanchor": "top", "font": {"size": 13}}
     return chart.update_layout(legend=legend | {"itemsizing": "constant"}, showlegend=True)
 
 

@@ -14,7 +14,7 @@ from scout.spreadsheet import to_csv_bytes
 from scout.wording import advice, clinic
 from scout.wording import result as wording
 from scout.wording.promise import assumptions, promise
-from scout.words import count_of
+from scout.words import count_of, quoted_list
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +40,9 @@ def main(arguments: argparse.Namespace) -> None:
     with output.progress_bar("runs") as progress:
         prices = clinic.prices(extra_tests(scenario, progress=progress), len(cohort))
     output.paragraphs(
-        f"{entry.label}, on {scenario.origin.title}. {entry.origin}",
+        f"{entry.label}, on {scenario.origin.title}. {entry.origin} "
+        f"{wording.how_it_was_run(assessment)}",
+        f"Features: {quoted_list(cohort.features, 60)}.",
         *warnings,
         f"{count_of(summary['tests'], 'test')} for {count_of(len(cohort), 'patient')}. "
         + " ".join([wording.headline(assessment), *wording.verdicts(assessment)]),

@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit, ndtri
 
-from scout.arrays import Floats
+from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import CohortError
 from scout.words import quoted
 
@@ -34,6 +34,18 @@ class Term:
     feature: str
     label: str
     is_indicator: bool
+    # The sets of values that its label contrasts. In them, None stands for a gap.
+    sides: tuple[Collection[str | float | None], ...] = ()
+
+    def patients(self, column: "pd.Series[Any]") -> list[Flags]:
+        """Those on each side of the contrast. For a plain number, those who have a value."""
+        gaps = column.isna().to_numpy()
+        is_number = pd.api.types.is_numeric_dtype(column)
+        values = column.astype(np.float64) if is_number else column.astype("str")
+        sides = [
+            gaps if None in side else values.isin(list(side)).to_numpy() for side in self.sides
+        ]
+        return sides or [~gaps]
 
 
 class NumberTerms:
@@ -49,9 +61,11 @@ class NumberTerms:
         self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
         is_flag = all(((part == 0) | (part == 1)).all() for part in (known[:100], known))
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
-        self.terms = [Term(name, f"{name}: {contrast}" if is_flag else name, is_flag)]
+        self.terms = [
+            Term(name, f"{name}: {contrast}" if is_flag else name, is_flag, ([0], [1]) * is_flag)
+        ]
         if self._marks_gaps:
-            self.terms.append(Term(name, f"{name}: not recorded", True))
+            self.terms.append(Term(name, f"{name}: not recorded", True, ([None],)))
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         values = as_numbers(column)
@@ -153,15 +167,18 @@ class CategoryTerms:
         baseline = (natural or common or [""])[0]
         own = sorted(level for level in common if level != baseline)
 
-        self.terms = [Term(name, f"{name}: {level} vs {baseline}", True) for level in own]
+        self.terms = [
+            Term(name, f"{name}: {level} vs {baseline}", True, ([level], [baseline]))
+            for level in own
+        ]
         self._slots = dict.fromkeys(counts, -1) | {level: i for i, level in enumerate(own)}
         if rare and common:
             self._slots |= dict.fromkeys(rare, len(self.terms))
-            self.terms.append(Term(name, f"{name}: rare values", True))
+            self.terms.append(Term(name, f"{name}: rare values", True, (rare,)))
         self._gap_slot = -1
         if counts and column.isna().sum() >= FEWEST_PER_TERM:
             self._gap_slot = len(self.terms)
-            self.terms.append(Term(name, f"{name}: not recorded", True))
+            self.terms.append(Term(name, f"{name}: not recorded", True, ([None],)))
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         codes, levels = pd.factorize(column)

@@ -20,7 +20,7 @@ from scout.dashboard.widgets import escaped, progress_bar
 from scout.experiments.conditions import extra_tests, without_each
 from scout.experiments.scenario import Scenario
 from scout.measures.assessment import Assessment
-from scout.wording import advice, clinic
+from scout.wording import advice, clinic, result
 
 _this_thread = threading.local()
 
@@ -127,6 +127,11 @@ def show_warnings(assessed: Assessment) -> None:
     if cautions:
         label = f"Cautions about this file: {len(cautions)}. Read them on the Cohort page."
         st.page_link("pages/cohort.py", label=label, icon=":material/warning:")
+
+
+def show_headline(assessed: Assessment) -> None:
+    verdicts = " ".join(result.verdicts(assessed))
+    st.markdown(f"**{escaped(result.headline(assessed))}** {escaped(verdicts)}")
 
 
 def show_clinic(assessed: Assessment) -> None:

@@ -55,9 +55,23 @@ def _cell(value: object) -> str:
 
 def show_table(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None) -> None:
     """A small table, with a download of it or of the `numbers` behind it."""
-    shown = table.map(_cell)
-    st.table(shown.rename(columns=escaped), hide_index=True, border="horizontal")
-    download(table if numbers is None else numbers, name)
+    is_wide, key = table.shape[1] > 4, "wide-" + re.sub(r"[^a-zA-Z0-9]", "-", name)
+    with st.container(key=key if is_wide else None, gap=None):
+        if is_wide:
+            st.html(_cell_labels(key, table.columns))
+        st.table(table.map(_cell).rename(columns=escaped), hide_index=True, border="horizontal")
+        download(table if numbers is None else numbers, name)
+
+
+def _cell_labels(key: str, names: Iterable[object]) -> str:
+    """On a narrow screen, pages.css turns rows into cards, whose cells need these labels."""
+    # With every character as its number, no name can end the string or the style.
+    texts = ("".join(f"\\{ord(c):x} " for c in str(name)) for name in names)
+    rules = (
+        f'.st-key-{key} td:nth-child({position})::before {{ content: "{text}"; }}'
+        for position, text in enumerate(texts, start=1)
+    )
+    return f"<style>@container (max-width: 680px) {{ {' '.join(rules)} }}</style>"
 
 
 def show_chart(figure: Any, key: str | None = None) -> None:

@@ -2,12 +2,14 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from scout.arrays import Floats
+from scout.cohorts.sharing import is_enough, may_be_listed
 from scout.measures.assessment import Assessment
 from scout.models.encoding import Encoding
 from scout.policies.oracle import fit_in_hindsight
@@ -39,6 +41,25 @@ def odds_ratios(assessment: Assessment) -> pd.DataFrame | None:
             for n, s in ends.items()
         }
     )
+
+
+def interval_name(assessment: Assessment) -> str:
+    """The published policies fix a radius of their own, which is no 95% interval."""
+    last = assessment.run.refits[-1].ellipsoid
+    is_published = last is not None and last.fixed_radius is not None
+    return "the paper's own safety margin" if is_published else "an approximate 95% interval"
+
+
+def shareable_terms(assessment: Assessment) -> list[bool]:
+    """For each coefficient: whether enough patients stand behind every value that it names."""
+    cohort, encoding = assessment.cohort, assessment.encoding
+    shown = [True] * encoding.has_intercept
+    for name, terms in groupby(encoding.terms, key=lambda term: term.feature):
+        column, listed = cohort.column(name), may_be_listed(cohort, name)
+        shown += [
+            listed and all(is_enough(cohort, own) for own in t.patients(column)) for t in terms
+        ]
+    return shown
 
 
 def step_note(encoding: Encoding) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.measures.assessment import yardsticks
+from scout.measures.summary import Calls
 from scout.policies.options import COSTS
 from scout.screening.run import LOG_FORMAT_VERSION
 from scout.settings import Setting, checked_settings
@@ -81,9 +82,43 @@ def estimate_from_log(
         for measure, (known, base, slope) in (("missed", missed), ("cost", cost)):
             certain = float(np.where(tested == 1, known, base).sum())
             for method, model in (("inverse weighting", 0 * risk), ("doubly robust", risk)):
-                estimate, low, high = certain + _unseen(slope, tested, chance, outcome, model, risk)
-                rows.append((rule, measure, method, estimate, max(low, 0.0), max(high, 0.0)))
-    return pd.DataFrame(rows, columns=["rule", "measure", "method", "estimate", "low", "high"])
+                unseen = _unseen(slope, tested, chance, outcome, model, risk)
+                # Each untested patient was either ill or well, which bounds their sum.
+                own = slope[tested == 0]
+                possible = unseen.clip(own[own < 0].sum(), own[own > 0].sum())
+                rows.append((rule, measure, method, *(certain + possible)))
+    table = pd.DataFrame(rows, columns=["rule", "measure", "method", "estimate", "low", "high"])
+    return table.join(_as_shares(table, tested, chance, outcome, risk))
+
+
+def _as_shares(
+    table: pd.DataFrame, tested: Floats, chance: Floats, outcome: Floats, risk: Floats
+) -> pd.DataFrame:
+    """Missed cases as a share of all cases, whose number is estimated too."""
+    unseen = _unseen(np.ones(len(risk)), tested, chance, outcome, risk, risk)[0]
+    cases = outcome.sum() + np.clip(unseen, 0, (tested == 0).sum())
+    missed = table.loc[table["measure"] == "missed", ["estimate", "low", "high"]]
+    found = (cases - missed["estimate"]).clip(lower=0)
+    # The logged policy found every case that it tested, whatever the estimate says.
+    found = found.where(table["rule"] != "logged policy", found.clip(lower=outcome.sum()))
+    shares = missed.div(missed.add(found, axis=0))
+    return shares.set_axis(["share", "share_low", "share_high"], axis=1)
+
+
+def true_values(
+    estimates: pd.DataFrame, decisions: pd.DataFrame, threshold: float | None, **costs: float
+) -> list[float]:
+    """What each row was estimating, which only a replay knows."""
+    calls, prices = Calls.of(decisions), yardsticks(costs)[1]
+    above = decisions["risk"].to_numpy() > (threshold or 0)
+    rules = {
+        "logged policy": calls,
+        "fixed threshold": Calls.sending_the_rest_home(above, calls.ill),
+    }
+    return [
+        float((rules[rule].missed if measure == "missed" else rules[rule].costs(prices)).sum())
+        for rule, measure in zip(estimates["rule"], estimates["measure"], strict=True)
+    ]
 
 
 def _unseen(

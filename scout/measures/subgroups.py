@@ -1,5 +1,6 @@
 """Who carries the mistakes."""
 
+import re
 from collections.abc import Sequence
 
 from scout.arrays import Flags
@@ -13,12 +14,19 @@ from scout.policies.limits import Limit, Mistake
 from scout.policies.options import LIMIT_BY
 from scout.settings import column_and_edges
 
+_USUAL_SUBGROUPS = re.compile(r"(sex|gender|age|site|centre|center|ethnicity)(\b|_)", re.IGNORECASE)
+
 
 def subgroup_columns(cohort: Cohort) -> list[str]:
     """The columns that divide patients into groups, whether or not they are features."""
     return [
         n for n in cohort.columns if may_be_listed(cohort, n) and cohort.column(n).nunique() > 1
     ]
+
+
+def usual_subgroups(assessment: Assessment, columns: Sequence[str]) -> list[str]:
+    own = [name for name in columns if name == assessment.grouped_by]
+    return list(dict.fromkeys([*own, *filter(_USUAL_SUBGROUPS.match, columns)]))
 
 
 def edges_for(assessment: Assessment, column: str) -> Sequence[float]:

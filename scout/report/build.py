@@ -1,7 +1,5 @@
 """Assemble the report: one HTML file that needs no network and holds no patient's row."""
 
-import re
-import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,18 +18,17 @@ from scout.experiments.scenario import Scenario
 from scout.experiments.tradeoff import savings_by_limit
 from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
-from scout.measures.coefficients import odds_ratios, step_note
-from scout.measures.subgroups import subgroup_columns
+from scout.measures.coefficients import interval_name, odds_ratios, shareable_terms, step_note
+from scout.measures.subgroups import subgroup_columns, usual_subgroups
+from scout.report.command import for_each_shell
 from scout.report.redaction import shareable_notes
 from scout.version import __version__
 from scout.wording import accuracy, advice, clinic, subgroups
 from scout.wording import result as wording
-from scout.wording.baseline import baseline_table
+from scout.wording.baseline import BASELINE_CAVEAT, baseline_table
 from scout.wording.limits import limits_in_words
 from scout.wording.promise import assumptions, promise
 from scout.words import quoted, quoted_list
-
-_USUAL_SUBGROUPS = re.compile(r"(sex|gender|age|site|centre|center|ethnicity)(\b|_)", re.IGNORECASE)
 
 
 def build_report(
@@ -45,7 +42,8 @@ def build_report(
     columns = _subgroup_columns(assessment, by)
     pathways = accuracy.pathways(assessment.calls)
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
-    flags = as_flags(scenario.options() | chosen | {"out": "report.html"})
+    rules = {"always_test": [rule.as_text() for rule in clinic.shareable_rules(assessment)]}
+    flags = as_flags(scenario.options() | rules | chosen | {"out": "report.html"})
     repeats = 10 if len(cohort) <= 20_000 else 2
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -64,6 +62,7 @@ def build_report(
         workload=clinic_charts.daily_tests(assessment),
         notes=shareable_notes(cohort),
         baseline=baseline_table(cohort),
+        baseline_caveat=BASELINE_CAVEAT,
         icons=result.icon_array(pathways),
         flow=result.flow_diagram(pathways),
         two_by_two=accuracy.two_by_two(assessment.calls),
@@ -82,9 +81,10 @@ def build_report(
         },
         subgroup_caveat=subgroups.caveat(assessment),
         coefficients=_coefficients(assessment),
+        interval=interval_name(assessment),
         step_note=step_note(assessment.encoding),
         version=__version__,
-        command=shlex.join(["scout", "report", *origin.arguments, *flags]),
+        commands=for_each_shell(["scout", "report", *origin.arguments, *flags]),
         plotly=get_plotlyjs(),
     )
 
@@ -100,14 +100,10 @@ def _subgroup_columns(assessment: Assessment, by: Sequence[str] | None) -> list[
     return usual_subgroups(assessment, possible) if by is None else list(by)
 
 
-def usual_subgroups(assessment: Assessment, columns: Sequence[str]) -> list[str]:
-    own = [name for name in columns if name == assessment.grouped_by]
-    return list(dict.fromkeys([*own, *filter(_USUAL_SUBGROUPS.match, columns)]))
-
-
 def _chart(figure: go.Figure) -> str:
-    figure.update_layout(template="plotly_white", width=700)
-    return str(figure.to_html(full_html=False, include_plotlyjs=False, config={"staticPlot": True}))
+    figure.update_layout(template="plotly_white")
+    config = {"staticPlot": True, "responsive": True}
+    return str(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
 
 
 def _savings(
@@ -135,5 +131,6 @@ def _coefficients(assessment: Assessment) -> pd.DataFrame | None:
     ratios = odds_ratios(assessment)
     if ratios is None:
         return None
+    ratios = ratios[shareable_terms(assessment)]
     cells = [f"{r:.3g} ({a:.3g} to {b:.3g})" for r, a, b in ratios.iloc[:, 1:].to_numpy()]
-    return pd.DataFrame({"Term": ratios["term"], "Odds ratio (95% interval)": cells})
+    return pd.DataFrame({"Term": ratios["term"], "Odds ratio": cells})

@@ -57,11 +57,13 @@ def accuracy_table(assessment: Assessment) -> pd.DataFrame:
     columns = {
         span: {
             m.name: f"{m.value.with_interval()}: {m.value.count:,} of {m.value.total:,} {m.meaning}"
+            if m.value.total
+            else "does not apply"
             for m in measures(calls)
         }
         for span, calls in spans.items()
     }
-    return pd.DataFrame(columns).rename_axis("Measure").reset_index()
+    return pd.DataFrame(columns).fillna("does not apply").rename_axis("Measure").reset_index()
 
 
 def two_by_two(calls: Calls) -> pd.DataFrame:

@@ -7,6 +7,7 @@ import pandas as pd
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.measures.assessment import Assessment
 from scout.measures.summary import LimitCheck
+from scout.policies.decision import Reason
 from scout.wording.clinic import days_in_words
 from scout.wording.limits import MISTAKE_NAMES, denominator
 from scout.words import count_of, exact_percent, percent, quoted
@@ -16,6 +17,11 @@ NOT_A_DEVICE = (
     "about a patient's care."
 )
 _ABOVE_EARLIER = "Above earlier"
+# The log's own words for these would mislead a reader.
+_PLAINER_REASONS = {
+    Reason.CONFIDENT.words: "outside the band",
+    Reason.BUDGET_SPENT.words: "no skip could be shown to fit the limit",
+}
 
 
 def headline(assessment: Assessment) -> str:
@@ -31,8 +37,9 @@ def headline(assessment: Assessment) -> str:
     missed = f"{counts['missed']:,} of the {counts['cases']:,} who were ill"
     share = counts["missed"] / max(counts["cases"], 1)
     frequency = (
-        f" (about 1 in {round(1 / share):,})" if counts["missed"] > 1 and share <= 0.25 else ""
+        f" (about 1 in {round(1 / share):,})" if 0 < share <= 0.25 else f" ({percent(share)})"
     )
+    frequency *= counts["missed"] > 1
     sentence = (
         f"{tested}. {missed} {'was' if counts['missed'] == 1 else 'were'} sent home{frequency}"
     )
@@ -110,6 +117,22 @@ def limit_status(assessment: Assessment) -> str:
     return _ABOVE_EARLIER if any(check.above_at_some_point for check in checks) else "Held"
 
 
+def how_it_was_run(assessment: Assessment) -> str:
+    """The order of arrival and any head start, since both change the result."""
+    cohort, entry = assessment.cohort, assessment.entry
+    order = "shuffled, which hides any drift" if assessment.run.shuffled else "in their own order"
+    starts = [
+        *([f"the score {quoted(cohort.risk_score)}"] if cohort.risk_score else []),
+        *([count_of(len(cohort.earlier), "earlier patient")] if cohort.earlier else []),
+    ]
+    sentence = f"The patients were replayed {order}."
+    if not starts:
+        return sentence
+    if entry.learns and not entry.is_published:
+        return f"{sentence} The risk model had a head start from {' and '.join(starts)}."
+    return f"{sentence} This policy takes no head start."
+
+
 def curve_names(assessment: Assessment) -> dict[str, str]:
     return {
         assessment.run.policy: assessment.entry.label,
@@ -122,8 +145,8 @@ def decision_in_words(decision: "pd.Series[Any]") -> str:
     wait = decision["result_day"] - decision["day"]
     return (
         f"This patient was {'tested' if decision['tested'] else untested} (reason: "
-        f"{decision['reason']}), with a chance of a test of "
-        f"{percent(decision['test_probability'])}. In fact they were "
+        f"{_PLAINER_REASONS.get(decision['reason'], decision['reason'])}), with a chance of a test "
+        f"of {percent(decision['test_probability'])}. In fact they were "
         f"{'ill' if decision['truth'] else 'well'}."
     ) + (f" Their result took {days_in_words(wait)}." if wait > 0 else "")
 
@@ -141,7 +164,7 @@ def auc_in_words(auc: float | None) -> str:
     )
     grade = next(words for below, words in grades if auc < below)
     return (
-        f"These features tell the ill from the well {grade}. Given one patient of each kind, the "
-        f"model ranks the ill one higher {count_of(round(100 * auc), 'time')} in 100, where a coin "
-        f"would manage 50 (cross-validated AUC {auc:.2f})."
+        f"These features separate the ill from the healthy {grade}. Given one patient of each "
+        f"kind, the model ranks the ill one higher {count_of(round(100 * auc), 'time')} in 100, "
+        f"where a coin would manage 50 (cross-validated AUC {auc:.2f})."
     )

@@ -12,7 +12,7 @@ function dayName(calendar, day, withYear = true) {
 function dayTicks(calendar, from, to, count) {
   const first = calendar.firstNumber ?? 0;
   const withYear = calendar.firstDate !== null && to - from > 300;
-  const ticks = niceTicks(first + from, first + to, count).filter(Number.isInteger);
+  const ticks = niceTicks(first + from, first + to, count + 1).filter(Number.isInteger);
   return ticks.map((day) => [day - first, dayName(calendar, day - first, withYear)]);
 }
 

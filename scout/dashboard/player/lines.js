@@ -32,7 +32,7 @@ function drawLimit(plot, run, frame, limit, placing, several) {
   };
   if (bound) plot.stroke(lineOf(plot, run, frame, (f) => bound[f]), green, 1.6, [2, 3]);
   plot.stroke(lineOf(plot, run, frame, (f) => rate[f]), blue);
-  if (rate[frame] > 0) label("actual", rate, blue, 1.5);
+  if (rate[frame] > 0) label("actual", rate, blue, 1.7);
   if (bound && plot.y(rate[frame]) - plot.y(bound[frame]) > 2 * plot.em) label("bound", bound, green, 1.3);
 
   // Every stretch that went over is marked, however brief.

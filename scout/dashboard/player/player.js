@@ -177,8 +177,8 @@ class Player {
     this.say("sentence", sentenceOn(run, frame));
     this.say("errors-note", errorsInWords(run, frame));
     this.say("band-note", ruleInWords(run, frame));
-    this.say("tests-note", excessInWords(run.tests[frame], run.bestTests[frame], run.best, "tests"));
-    if (run.cost) this.say("cost-note", excessInWords(run.cost[frame], run.bestCost[frame], run.best, "so far"));
+    this.say("tests-note", excessInWords(run.tests[frame], run.bestTests[frame], run.best, (n) => countOf(n, "test")));
+    if (run.cost) this.say("cost-note", excessInWords(run.cost[frame], run.bestCost[frame], run.best, (n) => `${whole(n)} so far`));
     if (run.calendar) this.say("workload-note", workloadInWords(run, frame));
     if (run.calendar) this.say("out-note", resultsOutInWords(run, frame));
     const counters = {

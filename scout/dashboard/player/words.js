@@ -28,8 +28,8 @@ function sentenceOn(run, frame) {
     "warm-up": "because the policy is still warming up",
     "inside the band": `because that is inside the band (${bandInWords(run.ownLower[frame], run.ownUpper[frame])})`,
     "spot check": `as a spot check, which had a chance of ${percent(chance)}`,
-    "budget spent": "because the limit leaves no room to skip a test now",
-    confident: `because that is outside the band${chance > 0 ? " and no spot check came up" : ""}`,
+    "budget spent": "because the policy cannot show that one more skip would fit the limit",
+    confident: `because that is outside the band${chance > 0 ? `, and their ${percent(chance)} chance of a spot check did not come up` : ""}`,
     "coin toss": "by the toss of a coin",
     "fixed rule": "by a fixed rule",
     "always tested": "because the clinic always tests such a patient",
@@ -57,12 +57,19 @@ function ruleInWords(run, frame) {
     const pays = `A test pays above ${percent(run.flipPoint)}.`;
     if (run.reasons[run.reason[frame]] === "warm-up") return `${pays} Warming up: testing everyone.`;
     if (lower === upper) return `${pays} This policy never explores.`;
-    return `${pays} The policy often defies that, to explore, in a zone ${bandInWords(lower, upper)}.${whose}`;
+    return `${pays} To explore, the policy often defies that ${everyone ? "at any risk" : `for risks ${bandInWords(lower, upper)}`}.${whose}`;
   }
   const best = `${capital(run.best)}: ${run.bestBand[0] === run.bestBand[1] ? "no band" : bandInWords(...run.bestBand)}.`;
+  // The last patient's band is one moment's. A finished run shows what it came to.
+  if (frame === run.last && run.learntBand) {
+    const [low, high] = run.learntBand;
+    const rule = low === high ? "no band of risks that is always tested" : `to test everyone ${bandInWords(low, high)}`;
+    const checks = run.boundIsProved ? ", with spot checks on the rest" : "";
+    return `Over the second half of the run, the usual rule was ${rule}${checks}.${whose} ${best}`;
+  }
   if (everyone) return `Testing everyone${run.hasOneTau ? " (τ is infinite)" : ""}. ${best}`;
   const inside = lower === upper ? "Nobody is always tested" : `Test everyone ${bandInWords(lower, upper)}`;
-  if (run.reasons[run.reason[frame]] === "budget spent") return `${inside}, and the rest too until the limit leaves room. ${best}`;
+  if (run.reasons[run.reason[frame]] === "budget spent") return `${inside}, and the rest too, until a skip can be shown to fit the limit. ${best}`;
   const rest = run.boundIsProved && spot > 0 ? `, ${lower === upper ? "but" : "and"} about ${percent(spot)} of the rest at random` : "";
   return `${inside}${rest}.${whose} ${best}`;
 }
@@ -73,14 +80,16 @@ function errorsInWords(run, frame) {
     return `${percent(rate)} of patients so far were sent home though ill. This policy promises no limit on that.`;
   }
   const states = run.limits.map((limit) => {
-    const now = `${capital(limit.name)}: ${percent(run[`${limit.key}Rate`][frame])} of ${limit.of}`;
+    // A low rate of wrong calls can hide many missed cases.
+    const missed = limit.isAnyMistake && run.cases[frame] ? ` (${percent(run.missed[frame] / run.cases[frame])} of the ill missed)` : "";
+    const now = `${capital(limit.name)}: ${percent(run[`${limit.key}Rate`][frame])} of ${limit.of}${missed}`;
     if (run.aimsAtTheEnd && frame < run.last) return `${now}. Only the final rate is held to the limit.`;
     if (run[`${limit.key}Above`][frame]) return `⚠ ${now}, above the limit ${frame === run.last ? "at the end" : "now"}.`;
     const breached = !run.aimsAtTheEnd && limit.firstBreach !== null && limit.firstBreach <= run.patient[frame];
     return breached ? `⚠ ${now}, but above the limit at some point (patient ${whole(limit.firstBreach)}).` : `${now}.`;
   });
   const bound = run.boundIsProved
-    ? `A clinic would know only the bound${run.calendar?.isLate ? ", once the results are back. It" : ", which"} holds with ${chosenPercent(run.confidence)} confidence.`
+    ? `A clinic sees only the ${chosenPercent(run.confidence)} bound${run.calendar?.isLate ? ", once results are back" : ""}.`
     : "The bound is only the model's own estimate.";
   return [...states, run.limit0Bound ? bound : ""].join(" ");
 }
@@ -88,5 +97,5 @@ function errorsInWords(run, frame) {
 function excessInWords(own, best, name, unit) {
   const excess = Math.round(own) - Math.round(best);
   const gap = excess ? `${whole(Math.abs(excess))} ${excess > 0 ? "more" : "fewer"} than` : "the same as";
-  return `${whole(own)} ${unit}: ${gap} the ${name} (${whole(best)}).`;
+  return `${unit(own)}: ${gap} the ${name} (${whole(best)}).`;
 }

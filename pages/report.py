@@ -1,0 +1,51 @@
+"""One file for a committee, and every decision for the clinic's own use."""
+
+import streamlit as st
+
+from scout.cohorts.terms import FEWEST_TO_NAME
+from scout.dashboard import session
+from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.selection import about_the_cohort
+from scout.dashboard.widgets import download, progress_bar
+from scout.measures.subgroups import subgroup_columns, usual_subgroups
+from scout.report.build import build_report
+
+session.through_app()
+
+scenario, assessment = session.scenario(), session.assessment()
+cohort = scenario.cohort
+
+st.title("The report", anchor=False)
+session.show_warnings(assessment)
+session.show_headline(assessment)
+st.markdown(
+    "The report is one file for a committee, which opens offline and prints well. It holds the "
+    "question, the promise, the results and a command that reproduces them. It names no patient, "
+    f"and describes no group of under {FEWEST_TO_NAME}. Its command repeats your file's name and "
+    "your choices about it."
+)
+columns = remembered("subgroups", session.cohort_key(), lambda: subgroup_columns(cohort))
+
+
+def still_there(names: list[str]) -> list[str]:
+    return [name for name in names if name in columns]
+
+
+by = still_there(
+    about_the_cohort().ask(
+        st.multiselect,
+        "Subgroups to include",
+        "report subgroups",
+        usual_subgroups(assessment, columns),
+        shown=still_there,
+        options=columns,
+    )
+)
+key = session.run_key(), by
+if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
+    with session.explaining_errors(), progress_bar("Trying other limits") as progress:
+        html = remembered("report", key, lambda: build_report(scenario, assessment, by, progress))
+    st.download_button(
+        "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"
+    )
+download(assessment.run.log(cohort), "decisions", "Download every decision, with identifiers")
