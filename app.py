@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from scout import dashboard
+from scout.dashboard.closed_tabs import drop_this_tab_when_closed
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
@@ -12,6 +13,7 @@ from scout.dashboard.steps import STEPS
 from scout.wording.result import NOT_A_DEVICE
 
 keep_data_here()
+drop_this_tab_when_closed()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")
 st.html(Path(dashboard.__file__).with_name("pages.css"))
 

@@ -2,8 +2,15 @@ import csv
 import html
 import io
 import json
+import os
 import re
 import shlex
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -118,3 +125,61 @@ def test_no_cell_of_a_download_starts_a_formula():
     first = [row[0] for row in csv.reader(io.StringIO(text))]
     assert first == ["'=1+1", "'@F", "' +A1", "-2", "a;'=B1", "plain"]
     assert pd.read_csv(io.StringIO(text))["n"].tolist() == [-1.5] * 5
+
+
+def test_no_output_replaces_an_input_and_a_replaced_file_is_named(command, tmp_path):
+    patients(200, seed=1).to_csv("old.csv", index=False)
+    before = (tmp_path / "old.csv").read_bytes()
+    for line in ("run --decisions old.csv", "report --out old.csv", "compare --out ./old.csv"):
+        status, _, error = command(f"{line} clinic.csv --outcome Result --earlier old.csv")
+        assert (status, "would overwrite old.csv" in error) == (2, True)
+    assert (tmp_path / "old.csv").read_bytes() == before
+    assert "Replaced the earlier old.csv" in command("run --sample covid --decisions old.csv")[2]
+
+
+def test_a_bad_destination_is_refused_before_anything_is_read(command, tmp_path):
+    (tmp_path / "kept.html").touch(0o444)
+    assert "is a folder" in command("report absent.csv --outcome Result --out .")[2]
+    assert "read-only" in command("report absent.csv --outcome Result --out kept.html")[2]
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_file(command, tmp_path, monkeypatch, failure):
+    def fail(descriptor):
+        raise failure
+
+    (tmp_path / "log.csv").write_text("the old log")
+    monkeypatch.setattr(os, "fsync", fail)
+    assert command("run --sample covid --size 100 --decisions log.csv")[0] in (2, 130)
+    assert (tmp_path / "log.csv").read_text() == "the old log"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["clinic.csv", "log.csv"]
+
+
+def test_an_error_cannot_steer_the_terminal(command):
+    patients().rename(columns={"Age": "Age\x1b[2J"}).to_csv("odd.csv", index=False)
+    error = command("run odd.csv --outcome Absent")[2]
+    assert "[2J" in error
+    assert "\x1b" not in error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+@pytest.mark.parametrize("how", ["Ctrl-C", "killed"])
+def test_no_worker_outlives_the_command(how):
+    def living():
+        found = []
+        for path in Path("/proc").glob("[0-9]*/stat"):
+            with suppress(OSError):
+                state, _, group = path.read_text().rpartition(")")[2].split()[:3]
+                found += [path] * (int(group) == process.pid and state != "Z")
+        return found
+
+    def wait_until(is_so):
+        assert any(is_so() or time.sleep(0.1) for _ in range(400))
+
+    line = "-m scout compare --sample covid --repeats 1000 --workers 99999999999"
+    process = subprocess.Popen([sys.executable, *line.split()], start_new_session=True)
+    wait_until(lambda: len(living()) >= 4)
+    time.sleep(2)
+    os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
+    assert process.wait(60) == (130 if how == "Ctrl-C" else -signal.SIGKILL)
+    wait_until(lambda: not living())

@@ -29,21 +29,39 @@ def test_estimates_are_unbiased_and_their_intervals_cover(policy):
     for _, runs in pd.concat(tables).groupby(["rule", "measure", "method"]):
         error = runs["estimate"] - runs["truth"]
         assert abs(error.mean()) < 3.5 * error.sem()
-        assert 0.89 <= runs["truth"].between(runs["low"], runs["high"]).mean() <= 0.995
+        assert runs["truth"].between(runs["low"], runs["high"]).mean() >= 0.93
+        # They err on the wide side, but not uselessly so: a normal interval spans 3.92 deviations.
+        assert (runs["high"] - runs["low"]).median() < 2 * 3.92 * error.std()
 
 
 def test_a_small_log_worked_out_on_paper():
     log = pd.DataFrame(
         {
-            "tested": [1, 1, 0, 0],
-            "test_probability": [1, 0.25, 0.25, 0.5],
-            "risk": [0.5, 0.2, 0.2, 0.1],
-            "observed": [1, 1, np.nan, np.nan],
+            "tested": [1, 1, 0, 0, 0, 0],
+            "test_probability": [1, 0.25, 0.25, 0.5, 0.5, 0.5],
+            "risk": [0.5, 0.2, 0.2, 0.1, 0.0, 0.0],
+            "observed": [1, 1, *[np.nan] * 4],
             "guess": 0,
         }
     )
     missed = scout.estimate_from_log(log).query("measure == 'missed'")["estimate"]
     assert missed.tolist() == pytest.approx([3, 0.2 + 0.1 + 3 * 0.8])
+    assert scout.estimate_from_log(log)["share"][0] == pytest.approx(3 / 5)
+    # With only two untested, no more than two can have been missed.
+    assert scout.estimate_from_log(log[:4]).loc[0, ["estimate", "high"]].tolist() == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("sample", "policy", "seed"),
+    [("wisconsin-biopsy", "scout", 35), ("nhanes-diabetes", "thompson", 0)],
+)
+def test_estimates_are_possible(sample, policy, seed):
+    log = scout.replay(scout.load_sample(sample), policy, seed=seed, shuffle=True).decisions
+    missed = scout.estimate_from_log(log).query("measure == 'missed'")
+    sent_home = (~log["tested"] & (log["guess"] == 0)).sum()
+    for _, row in missed.iterrows():
+        assert 0 <= row["low"] <= row["estimate"] <= row["high"] <= sent_home
+        assert 0 <= row["share_low"] <= row["share"] <= row["share_high"] <= 1
 
 
 @pytest.mark.parametrize("policy", ["scout-model", "greedy", "test-none"])

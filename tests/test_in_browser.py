@@ -1,7 +1,10 @@
 """The dashboard as a user meets it. Every test also checks that nothing left this machine."""
 
+import html
 import os
 import re
+import shlex
+import subprocess
 import sys
 from urllib.parse import urlsplit
 
@@ -9,9 +12,11 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser import chromium, dashboard, find_chromium, go_to, upload, wait_until_idle
+import scout
+from tests.browser import SCOUT, chromium, dashboard, find_chromium, go_to, upload, wait_until_idle
 from tests.helpers import patients, unavailable
 
+CHART_ID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 expect.set_options(timeout=60_000)
 # The real command, noting each outside connection or temporary file that its process attempts.
 WATCHED = """
@@ -122,7 +127,7 @@ def test_from_an_upload_to_the_report(page, address, tmp_path):
     verdict = page.get_by_text(re.compile("Missed cases ended at .* the 15% limit")).inner_text()
     assert "clinic" not in page.url
 
-    page.get_by_role("tab", name="Report").click()
+    go_to(page, "Report")
     page.get_by_role("button", name="Prepare the report").click()
     with page.expect_download(timeout=180_000) as download:
         page.get_by_role("button", name="Download the report").click(timeout=180_000)
@@ -172,3 +177,104 @@ def test_a_classroom_takes_no_uploads(page):
         expect(page.get_by_text("Uploads are off in classroom mode.")).to_be_visible()
         wait_until_idle(page)
         expect(page.locator("input[type=file]")).to_have_count(0)
+
+
+# The real command, with little patience for closed tabs, counting the uploads in its memory.
+IMPATIENT = """
+import gc, os, pathlib, sys, threading, time
+from scout.dashboard import closed_tabs
+from scout.dashboard.upload import Upload
+closed_tabs.GRACE_SECONDS, closed_tabs.SWEEP_SECONDS = 2, 1
+def count():
+    while not time.sleep(1):
+        held = sum(type(thing) is Upload for thing in gc.get_objects())
+        pathlib.Path(os.environ["COUNT"]).write_text(str(held))
+threading.Thread(target=count, daemon=True).start()
+from scout.cli.main import main
+sys.exit(main())
+"""
+
+
+def eventually(page, is_so):
+    for _ in range(240):
+        if is_so():
+            return True
+        page.wait_for_timeout(250)
+    return False
+
+
+def test_a_closed_tab_leaves_no_upload_and_no_download(page, tmp_path):
+    count = tmp_path / "count"
+    server = dashboard(
+        command=(sys.executable, "-c", IMPATIENT), env=os.environ | {"COUNT": str(count)}
+    )
+    with server as address:
+        tab = page.context.new_page()
+        tab.goto(f"{address}/cohort")
+        upload(tab, "clinic.csv", patients(300).to_csv(index=False).encode())
+        go_to(tab, "Watch")
+        with tab.expect_download() as download:
+            tab.get_by_role("button", name="Download every decision").click()
+        assert "P0001" in download.value.path().read_text()
+        assert eventually(page, lambda: count.read_text() == "1")
+        tab.close()
+        assert eventually(page, lambda: count.read_text() == "0")
+        assert eventually(page, lambda: page.request.get(download.value.url).status == 404)
+
+
+def enter(page, label, value):
+    field = page.get_by_label(label, exact=True)
+    field.fill(str(value))
+    field.press("Enter")
+    wait_until_idle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label)
+    box.scroll_into_view_if_needed()
+    wait_until_idle(page)  # scrolling closes a list that has just opened
+    box.click()
+    page.get_by_role("listbox").get_by_role("option", name=option).first.click()
+    wait_until_idle(page)
+
+
+def test_a_real_clinic_from_the_sidebar_to_a_report_that_its_command_reproduces(
+    page, address, tmp_path
+):
+    page.goto(f"{address}/?cohort=chop-covid")
+    page.get_by_text("The clinic", exact=True).click()
+    enter(page, "Days until a result is back", 2)
+    enter(page, "Most tests a day", 200)
+    choose(page, "Always test if", "Age (years)")
+    enter(page, "Value", 1)
+    choose(page, "Hold the limit in each group of", "Sex")
+    page.go_back()
+    expect(page.get_by_text("Also set")).not_to_contain_text("Sex")
+    page.go_forward()
+    expect(page.get_by_text("Also set")).to_contain_text("Sex")
+    wait_until_idle(page)
+    infants = (scout.load_sample("chop-covid").features["Age (years)"].fillna(0) < 1).sum()
+    expect(page.locator(".counters dd").last).to_have_text(f"{infants:,}")
+    tests = page.locator(".counters dd").first.inner_text()
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".out-note")).to_contain_text("does not yet cover")
+
+    go_to(page, "Report")
+    page.get_by_role("button", name="Prepare the report").click()
+    with page.expect_download(timeout=180_000) as download:
+        page.get_by_role("button", name="Download the report").click(timeout=180_000)
+    report = html.unescape(download.value.path().read_text(encoding="utf-8").partition("<body>")[2])
+    assert f"Tests saved: {15_223 - int(tests.replace(',', '')):,} of" in report
+    command = re.search(r'<code id="command">scout (.*?)</code>', report)[1]
+    subprocess.run([*SCOUT, *shlex.split(command)], cwd=tmp_path, check=True)
+    again = html.unescape((tmp_path / "report.html").read_text("utf-8").partition("<body>")[2])
+    assert re.sub(CHART_ID, "", again) == re.sub(CHART_ID, "", report)
+
+
+def test_the_four_pictures_and_the_controls_are_on_the_first_screen(page, address):
+    page.goto(address)
+    wait_until_idle(page)
+    for width, height in ((1280, 800), (1280, 720), (1024, 768)):
+        page.set_viewport_size({"width": width, "height": height})
+        for part in (".play", "canvas.errors", "canvas.ellipse", "canvas.band", "canvas.tests"):
+            expect(page.locator(part)).to_be_in_viewport(ratio=0.99)

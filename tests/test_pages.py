@@ -135,3 +135,71 @@ def test_a_bad_file_gets_a_message(data):
     app = send(opened("cohort"), data)
     assert app.error
     assert run(app.switch_page("pages/watch.py")).warning
+
+
+def address(app):
+    return {
+        key: texts if isinstance(texts, str) else texts[-1]
+        for key, texts in app.query_params.items()
+    }
+
+
+def test_a_limit_chosen_before_the_first_upload_is_kept_and_a_shuffle_is_not():
+    app = opened("cohort")
+    labelled(app.radio, "What must").set_value("Missed cases (rule-out)")
+    send(run(app), patients(400))
+    labelled(app.checkbox, "Shuffle").check()
+    assert "Missed cases ended at" in words(run(run(app).switch_page("pages/result.py")))
+    labelled(run(app.switch_page("pages/cohort.py")).button, "Forget this file").click()
+    send(run(app), patients(300))
+    assert not labelled(app.checkbox, "Shuffle").value
+
+
+def test_a_link_is_obeyed_or_its_unused_keys_are_named():
+    assert address(opened(size=300, **{"max-missed": 0.2}))["max_missed"] == "0.2"
+    assert "max_missed" not in address(opened(size=300, max_false_alarms=0.03))
+    assert "maxmissed could not be used" in words(opened(size=300, maxmissed=0.2))
+    app = opened("compare", size=300, repeats=3, policies="test-all")
+    assert app.table[0].value.iloc[0, -2] == "0 of 3"
+    assert address(app)["repeats"] == "3"
+
+
+def test_inputs_last_across_pages_and_tabs():
+    app = opened("report", cohort="mammographic-mass", policy="random")
+    assert app.multiselect[0].value
+    run(app.multiselect[0].set_value([]) and app)
+    app.session_state["result tab"] = "From the log"
+    run(app.switch_page("pages/result.py"))
+    app.slider[0].set_value(30)
+    app.session_state["result tab"] = "From the log"
+    assert not run(run(app).switch_page("pages/report.py")).multiselect[0].value
+    app.session_state["result tab"] = "From the log"
+    assert run(app.switch_page("pages/result.py")).slider[0].value == 30
+
+
+def test_a_cut_off_belongs_to_its_own_column():
+    table = patients(300).assign(Referred=lambda t: (t["Age"] > 40).astype(int))
+    app = send(opened("cohort", policies="test-all", repeats=2), table)
+    labelled(run(app.switch_page("pages/compare.py")).selectbox, "Current").set_value("Temp °C")
+    labelled(run(app).text_input, "Cut-off").set_value("37,5")
+    assert (
+        run(app).table[0].value["Tested"].iloc[-1][:2]
+        == f"{(table['Temp °C'] >= 37.5).mean():.0%}"[:2]
+    )
+    labelled(app.selectbox, "Current").set_value("Referred")
+    assert run(app).table[0].value["Tested"].iloc[-1][:2] == f"{table['Referred'].mean():.0%}"[:2]
+
+
+def test_one_click_holds_the_limit_in_each_group_and_no_column_enters_the_link():
+    app = run(send(opened("cohort", alpha=0.15), patients(900)).switch_page("pages/result.py"))
+    app.session_state["result tab"] = "Subgroups"
+    labelled(run(app).button, "Hold the limit in each group").click()
+    assert "each group of “Age”" in words(run(app))
+    assert labelled(app.text_input, "New bands").value.count(" ") == 2
+    assert not {"limit_by", "bands"} & set(address(app))
+    labelled(app.text_input, "New bands").set_value("")
+    assert "72 groups, which is too many" in words(run(app))
+
+
+def test_an_endless_queue_is_warned_of():
+    assert "queue grows for ever" in words(opened(size=400, per_day=40, capacity=5))

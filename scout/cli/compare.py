@@ -1,13 +1,11 @@
 """Compare policies on the same patients, over many shuffles."""
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
-from multiprocessing import get_context
 
 from scout.cli import output
 from scout.cli.arguments import add_cohort, given, load_cohort
 from scout.experiments.comparison import DEFAULT_POLICIES, compare
+from scout.experiments.parallel import process_pool
 from scout.experiments.scenario import OPTIONS, Scenario
 from scout.measures.practice import Practice
 from scout.policies.registry import POLICIES
@@ -23,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
     add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
     add("--practice-below", action="store_true", help="test below that cut-off instead")
-    add("--workers", type=int, help="how many processes (default: one per core)")
+    add("--workers", type=int, help="at most this many processes (default: one per core)")
     add("--out", metavar="OUT.csv", help="save the table")
     output.add_json(parser)
     add_cohort(parser)
@@ -42,8 +40,7 @@ def main(arguments: argparse.Namespace) -> None:
     scenario = Scenario.from_options(cohort, origin, given(arguments, set(OPTIONS) - {"policy"}))
     cutoff = arguments.practice_cutoff, arguments.practice_below
     practice = Practice(arguments.practice, *cutoff) if arguments.practice else None
-    pool = ProcessPoolExecutor(workers, get_context("spawn")) if workers else nullcontext()
-    with pool as executor, output.progress_bar("repeats") as progress:
+    with output.progress_bar("repeats") as progress:
         comparison = compare(
             cohort,
             [name for names in arguments.policies for name in names.split(",")],
@@ -51,7 +48,7 @@ def main(arguments: argparse.Namespace) -> None:
             seed=arguments.seed,
             real_order=arguments.real_order or origin.has_real_order,
             practice=practice,
-            executor=executor,
+            executor=process_pool(workers) if workers else None,
             progress=progress,
             clinic=scenario.clinic,
             **scenario.settings,

@@ -4,8 +4,10 @@ import argparse
 
 from scout.cli import output
 from scout.cli.arguments import add_settings, given
+from scout.measures.assessment import yardsticks
 from scout.measures.from_log import THRESHOLD, estimate_from_log, read_log
-from scout.policies.options import COSTS
+from scout.policies.options import COSTS, MAX_MISSED
+from scout.wording.from_log import missed_share
 
 _SETTINGS = (THRESHOLD, *COSTS)
 
@@ -13,17 +15,19 @@ _SETTINGS = (THRESHOLD, *COSTS)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("log", metavar="LOG.csv", help="from `scout run --decisions` or the page")
     output.add_json(parser)
-    add_settings(parser, "settings", _SETTINGS)
+    add_settings(parser, "settings", (*_SETTINGS, MAX_MISSED))
 
 
 def main(arguments: argparse.Namespace) -> None:
+    limits, _ = yardsticks(given(arguments, [MAX_MISSED.name]))
     log = read_log(arguments.log)
     estimates = estimate_from_log(log, **given(arguments, (s.name for s in _SETTINGS)))
     if arguments.json:
         output.print_json({"patients": len(log), "estimates": output.records(estimates)})
         return
-    print(estimates.round(1).to_string(index=False), end="\n\n")
+    print(estimates.loc[:, :"high"].round(1).to_string(index=False), end="\n\n")
     output.paragraphs(
+        missed_share(estimates, limits),
         "Low and high are approximate 95% intervals. Cost is in needless tests, and a missed case "
-        "counts as 10 of them unless you set the costs."
+        "counts as 10 of them unless you set the costs.",
     )

@@ -7,10 +7,10 @@ import streamlit as st
 
 from scout.dashboard.answers import Answers
 from scout.dashboard.widgets import escaped, show_table
-from scout.measures.assessment import Assessment, yardsticks
-from scout.measures.from_log import THRESHOLD, estimate_from_log
-from scout.measures.summary import Calls
+from scout.measures.assessment import Assessment
+from scout.measures.from_log import THRESHOLD, estimate_from_log, true_values
 from scout.policies.options import COSTS, MISS_COST
+from scout.wording.from_log import missed_share
 
 
 def show_estimates(assessment: Assessment) -> None:
@@ -36,16 +36,7 @@ def show_estimates(assessment: Assessment) -> None:
     except ValueError as error:
         st.info(escaped(error))
         return
-    by_threshold = decisions["risk"].to_numpy() > (threshold or 0)
-    rules = {
-        "logged policy": assessment.calls,
-        "fixed threshold": Calls.sending_the_rest_home(by_threshold, assessment.calls.ill),
-    }
-    costs = yardsticks(prices)[1]
-    estimates["truth"] = [
-        (rules[rule].missed if measure == "missed" else rules[rule].costs(costs)).sum()
-        for rule, measure in zip(estimates["rule"], estimates["measure"], strict=True)
-    ]
+    estimates["truth"] = true_values(estimates, decisions, threshold, **prices)
     names = {"missed": "Missed cases", "cost": "Cost, in needless tests"}
     numbers = estimates[["estimate", "low", "high"]].to_numpy()
     shown = {
@@ -55,9 +46,10 @@ def show_estimates(assessment: Assessment) -> None:
         "Estimate (95% interval)": [f"{e:,.0f} ({a:,.0f} to {b:,.0f})" for e, a, b in numbers],
         "Truth": estimates["truth"].map("{:,.0f}".format),
     }
+    st.markdown(f"**{escaped(missed_share(estimates, assessment.limits))}**")
     show_table(pd.DataFrame(shown), "estimates", estimates)
     st.caption(
         "Inverse weighting counts each tested patient 1/p times, where p was their chance of a "
         "test. The doubly robust form starts from the predicted risks and corrects them the same "
-        "way. The intervals are approximate, and too narrow when some chances are tiny."
+        "way. The intervals are approximate, and very wide when some chances are tiny."
     )

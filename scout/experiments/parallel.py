@@ -1,37 +1,71 @@
 """Run independent jobs side by side."""
 
+import os
+import signal
+import threading
+import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor, as_completed
-from typing import TypeVar
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from typing import Any, TypeVar
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_USUAL_WORKERS = 8
 
 
 def run_jobs(
-    jobs: Sequence[Callable[[], Result]], executor: Executor | None, progress: Progress | None
+    jobs: Sequence[Callable[[], Result]],
+    executor: Executor | None,
+    progress: Progress | None,
+    so_far: Callable[[dict[int, Result]], None] | None = None,
 ) -> list[Result]:
-    """Each job carries its own seed, so the results do not depend on who runs it, or when."""
-    pool = executor or _process_pool()
-    futures = [pool.submit(job) for job in jobs]
-    try:
-        for done, future in enumerate(as_completed(futures), start=1):
-            future.result()
+    """Each job carries its own seed, so the results do not depend on who runs it, or when.
+
+    Jobs are handed over a few at a time, so an interruption leaves little running and nothing to
+    cancel. `so_far` is shown the finished ones, by position.
+    """
+    pool, most = executor or process_pool(), 2 * (os.cpu_count() or 1)
+    running: dict[Future[Result], int] = {}
+    results: dict[int, Result] = {}
+    while len(results) < len(jobs):
+        started = len(results) + len(running)
+        for position in range(started, min(len(results) + most, len(jobs))):
+            running[pool.submit(jobs[position])] = position
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            results[running.pop(future)] = future.result()
             if progress:
-                progress(done, len(jobs))
-    finally:
-        for future in futures:
-            future.cancel()
-    return [future.result() for future in futures]
+                progress(len(results), len(jobs))
+        if so_far:
+            so_far(results)
+    return [results[position] for position in range(len(jobs))]
 
 
-def _process_pool() -> Executor:
+def process_pool(workers: int = _USUAL_WORKERS) -> Any:
+    """The one pool that every caller shares, with at most a process for each core."""
     # Unlike the standard pool, loky's does not rerun the caller's script in each worker, so it is
     # safe in notebooks, in Streamlit and in scripts with no main guard.
     import loky
 
-    workers = min(loky.cpu_count(), 8)
-    pool: Executor = loky.get_reusable_executor(workers, timeout=60, env=_ONE_THREAD)
-    return pool
+    return loky.get_reusable_executor(
+        min(loky.cpu_count(), workers),
+        timeout=60,
+        env=_ONE_THREAD,
+        initializer=_serve,
+        initargs=(os.getpid(),),
+    )
+
+
+def _serve(parent: int) -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when the parent does."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def end_with_the_parent(first_parent: int) -> None:
+        while os.getppid() == first_parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    # On Windows a launcher may stand in between, and an orphan ends at its idle time-out instead.
+    first = os.getppid() if os.name == "nt" else parent
+    threading.Thread(target=end_with_the_parent, args=[first], daemon=True).start()

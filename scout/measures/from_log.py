@@ -52,7 +52,9 @@ def estimate_from_log(
 
     Each unseen outcome y is replaced by m + tested·(y − m)/p, which is unbiased. m is 0 for inverse
     weighting, and the logged risk for the doubly robust form. The intervals are approximate, and
-    cover the luck of the coin on these patients. The `truth` column is never read.
+    cover the luck of the coin on these patients. Every figure is held within what the untested
+    could have been. Rows of missed cases also give them as a `share` of all cases, with
+    `share_low` and `share_high`. The `truth` column is never read.
 
     Args:
         log: `run.decisions`, or an exported log from `read_log`.
@@ -137,7 +139,9 @@ def _unseen(
     weight = slope**2 * np.maximum(risk, 0.01) * odds
     shift = _Z**2 / 2 * (weight @ (slope / chance)) / weight.sum() if weight.any() else 0.0
     reach = np.sqrt(_Z**2 * variance + shift**2)
-    return np.array([estimate, estimate + shift - reach, estimate + shift + reach])
+    # Only the upper end leans. The truth is often a count as small as 0, which a raised lower end
+    # would miss.
+    return np.array([estimate, estimate - _Z * np.sqrt(seen), estimate + shift + reach])
 
 
 def _columns(log: pd.DataFrame) -> tuple[Floats, ...]:

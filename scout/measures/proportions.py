@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from scout.words import percent
 
+_Z = 1.959963984540054
+
 
 @dataclass(frozen=True)
 class Proportion:
@@ -20,10 +22,11 @@ class Proportion:
         """The Wilson 95% interval."""
         if not self.total:
             return math.nan, math.nan
-        from statsmodels.stats.proportion import proportion_confint  # slow to import
-
-        low, high = proportion_confint(self.count, self.total, method="wilson")
-        return float(low) if self.count else 0.0, 1.0 if self.count == self.total else float(high)
+        # Written out, because importing statsmodels for it takes longer than a whole run.
+        n, z = self.total, _Z
+        middle = (self.count + z**2 / 2) / (n + z**2)
+        reach = z * math.sqrt(self.count * (n - self.count) / n + z**2 / 4) / (n + z**2)
+        return middle - reach if self.count else 0.0, 1.0 if self.count == n else middle + reach
 
     def differs_from(self, other: "Proportion", level: float) -> bool:
         """By Fisher's exact test."""

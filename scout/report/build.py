@@ -44,7 +44,7 @@ def build_report(
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
     rules = {"always_test": [rule.as_text() for rule in clinic.shareable_rules(assessment)]}
     flags = as_flags(scenario.options() | rules | chosen | {"out": "report.html"})
-    repeats = 10 if len(cohort) <= 20_000 else 2
+    repeats = 3 if len(cohort) <= 20_000 else 2
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters["chart"] = _chart
