@@ -9,6 +9,7 @@ import threading
 import time
 from asyncio import Future
 from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import streamlit as st
@@ -26,7 +27,9 @@ _tabs: dict[str, tuple[float, Callable[[], None]]] = {}
 
 def drop_this_tab_when_closed() -> None:
     if (context := get_script_run_ctx()) and type(Runtime._instance) is Runtime:
-        _tabs[context.session_id] = time.monotonic(), context.session_state._state.clear
+        # Starting the state afresh also drops the controls' callbacks, which `clear` would keep.
+        state = context.session_state._state
+        _tabs[context.session_id] = time.monotonic(), partial(type(state).__init__, state)
         _sweeper()
 
 
