@@ -11,7 +11,7 @@ from benchmarks.evidence import publish
 # Each module has measure(further), which yields (block name, Markdown) pairs.
 SECTIONS = (
     "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
-    "logs", "browser",
+    "waits", "logs", "browser",
 )  # fmt: skip
 
 

@@ -1,5 +1,7 @@
 """Several policies on the same patients, over many shuffles."""
 
+from typing import Any
+
 import streamlit as st
 
 from scout.charts.comparison import over_time, tests_against_mistakes
@@ -8,7 +10,8 @@ from scout.dashboard.answers import Answers
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.practice_form import ask_practice
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
-from scout.experiments.comparison import DEFAULT_POLICIES, compare
+from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, planned
+from scout.experiments.parallel import run_jobs
 from scout.experiments.tradeoff import frontiers
 from scout.measures.assessment import YARDSTICK_SETTINGS
 from scout.policies.registry import POLICIES
@@ -50,22 +53,31 @@ is_quick = len(cohort) * repeats * len(policies) <= 600_000
 if not (is_quick or is_remembered("comparison", key) or st.button("Compare", type="primary")):
     st.caption(f"This replays the cohort {repeats * len(policies) * (1 + real_order):,} times.")
     st.stop()
-with session.explaining_errors(), progress_bar("Repeats") as progress:
-    comparison = remembered(
-        "comparison",
-        key,
-        lambda: compare(
-            cohort,
-            policies,
-            repeats=repeats,
-            seed=scenario.seed,
-            real_order=real_order,
-            practice=practice,
-            clinic=scenario.clinic,
-            progress=progress,
-            **settings,
-        ),
-    )
+
+
+def compared() -> Comparison:
+    choices = repeats, scenario.seed, real_order, practice, scenario.clinic, settings
+    jobs, assemble = planned(cohort, policies, *choices)
+    shown = 1
+
+    def show_a_first_look(done: dict[int, Any]) -> None:
+        nonlocal shown
+        if 2 * shown <= len(done) < len(jobs):
+            shown = len(done)
+            table = comparison_words.readable_table(assemble(done[n] for n in sorted(done)))
+            with first_look.container():
+                st.caption(f"A first look, from {shown} repeats.")
+                st.dataframe(table, hide_index=True)
+
+    with progress_bar("Repeats") as progress:
+        first_look = st.empty()
+        results = run_jobs(jobs, None, progress, show_a_first_look)
+    first_look.empty()
+    return assemble(results)
+
+
+with session.explaining_errors():
+    comparison = remembered("comparison", key, compared)
 
 st.markdown("\n".join(f"- {escaped(line)}" for line in comparison_words.reading(comparison)))
 show_table(comparison_words.readable_table(comparison), "comparison", comparison.table)

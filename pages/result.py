@@ -61,7 +61,7 @@ if overview.open:
         st.caption(accuracy.PATHWAY_CAVEAT)
         left, right = st.columns([3, 2], gap="large")
         with left:
-            st.subheader("From arrival to the final call, per 1,000", anchor=False)
+            st.subheader("From the decision to the truth, per 1,000", anchor=False)
             show_chart(result.flow_diagram(pathways))
         with right:
             st.subheader(f"All {len(calls):,} patients", anchor=False)

@@ -45,7 +45,7 @@ def icon_array(pathways: pd.DataFrame) -> go.Figure:
 
 def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
     counts = pathways["Per 1,000"].tolist()
-    routes = ("Tested", "Sent home", "Called positive untested")
+    routes = ("Tested", "Sent home", "Called positive")
     ends = (
         "Ill, found",
         "Well, cleared",
@@ -54,17 +54,14 @@ def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
         "Ill, treated",
         "False alarm",
     )
-    links = [(0, 1 + i, counts[2 * i] + counts[2 * i + 1], style.GREY) for i in range(3)]
-    links += [(1 + i // 2, 4 + i, counts[i], _PATHWAY_LOOKS[i][0]) for i in range(6)]
-    totals = [1000, *(link[2] for link in links)]
+    totals = [*(counts[2 * i] + counts[2 * i + 1] for i in range(3)), *counts]
+    links = [(i // 2, 3 + i, counts[i], _PATHWAY_LOOKS[i][0]) for i in range(6)]
     sources, targets, values, colours = zip(*links, strict=True)
     sankey = go.Sankey(
         arrangement="fixed",
         node={
-            "label": [
-                f"{n}: {t:,}" for n, t in zip(("Arrive", *routes, *ends), totals, strict=True)
-            ],
-            "color": [style.GREY, *colours],
+            "label": [f"{n}: {t:,}" for n, t in zip((*routes, *ends), totals, strict=True)],
+            "color": [*[style.GREY] * 3, *colours],
             "pad": 22,
             "line": {"width": 0},
         },
@@ -74,7 +71,7 @@ def flow_diagram(pathways: pd.DataFrame) -> go.Figure:
             "value": values,
             "color": [style.faint(colour, 0.3) for colour in colours],
         },
-        textfont={"size": 14, "shadow": "none"},
+        textfont={"size": 13, "shadow": "none"},
         hoverinfo="skip",
     )
     return style.figure("", "", height=320).add_trace(sankey).update_layout(margin_b=25)

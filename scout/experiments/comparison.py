@@ -1,6 +1,6 @@
 """Several policies on the same patients, in the same orders, many times over."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
@@ -48,6 +48,8 @@ BREACHES = ("broke_at_some_point", "broke_at_the_end")
 _WORKLOAD = ("tests_a_day", "longest_wait", "blind_window")
 _FURTHER = ("broke_in_a_group", "cost_per_100", *(kind.rate_name for kind in Mistake), *_WORKLOAD)
 _CURVE_POINTS = 60
+# For each policy in one repeat: its figures, and its curve.
+_Repeat = list[tuple[dict[str, Any], pd.DataFrame]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +126,23 @@ def compare(
         progress: Called with the number of repeats done and their total.
         settings: Each goes to the policies that take it. Limits and costs also judge the rest.
     """
+    jobs, assemble = planned(
+        cohort, policies, repeats, seed, real_order, practice, clinic, settings
+    )
+    return assemble(run_jobs(jobs, executor, progress))
+
+
+def planned(
+    cohort: Cohort,
+    policies: Sequence[str],
+    repeats: int,
+    seed: int,
+    real_order: bool,
+    practice: Practice | None,
+    clinic: Clinic | None,
+    settings: Mapping[str, Any],
+) -> tuple[Sequence[Callable[[], _Repeat]], Callable[[Iterable[_Repeat]], Comparison]]:
+    """The repeats of `compare`, and how to put together any that are done, for a first look."""
     entries = [
         entry_for(n) for n in dict.fromkeys([policies] if isinstance(policies, str) else policies)
     ]
@@ -144,11 +163,14 @@ def compare(
         by_coin = {name: own for name, own in plan.items() if POLICIES[name].tosses_a_coin}
         jobs.append(partial(repeat, plan, by_practice, seed, False))
         jobs += [partial(repeat, by_coin, None, each, False) for each in seeds[1:] if by_coin]
-    results = [result for done in run_jobs(jobs, executor, progress) for result in done]
-    runs = pd.DataFrame([row for row, _ in results])
-    curves = pd.concat([curve for _, curve in results], ignore_index=True)
     drift = drift_p_value(cohort) if real_order else None
-    return Comparison(runs, curves, len(cohort), judge.limits, judge.costs, clinic, settings, drift)
+
+    def assemble(done: Iterable[_Repeat]) -> Comparison:
+        rows, curves = zip(*(result for results in done for result in results), strict=True)
+        tables = pd.DataFrame(rows), pd.concat(curves, ignore_index=True)
+        return Comparison(*tables, len(cohort), judge.limits, judge.costs, clinic, settings, drift)
+
+    return jobs, assemble
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +231,7 @@ def _repeat(
     by_practice: Flags | None,
     seed: int,
     shuffle: bool,
-) -> list[tuple[dict[str, Any], pd.DataFrame]]:
+) -> _Repeat:
     keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
     order, results = arrival_order(len(cohort), seed, shuffle), []
     for name, settings in plan.items():

@@ -1,0 +1,58 @@
+"""The processor time of the slow commands, beside the last release's in the same run."""
+
+import io
+import resource
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.cohorts import Named, logistic
+from benchmarks.evidence import ROOT, table
+
+RELEASE = "2a71f99"
+# Workers count only once they have been waited for, so the pool is shut down before the end.
+_COMMAND = (
+    "import sys; from scout.cli.main import main; status = main(); import loky; "
+    "pool = loky.reusable_executor._executor; pool and pool.shutdown(); sys.exit(status)"
+)
+
+
+def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder / "release", filter="data")
+        out, sample = ["--out", str(folder / "report.html")], ["--sample", "nhanes-diabetes"]
+        tasks = {
+            "one run of nhanes-diabetes": ["run", *sample],
+            "its report": ["report", *sample, *out],
+            "its comparison": ["compare", *sample],
+        }
+        for columns in (50, 200):
+            cohort, path = logistic(15_000, 0, features=columns), folder / f"{columns}.csv"
+            cohort.features.round(3).assign(ill=cohort.outcome).to_csv(path, index=False)
+            task = f"a report on 15,000 patients and {columns} columns"
+            tasks[task] = ["report", str(path), "--outcome", "ill", *out]
+        rows = []
+        for task, arguments in tasks.items():
+            now, before = (_seconds(code, arguments) for code in (ROOT, folder / "release"))
+            times = {"now": f"{now:.1f} s", f"at {RELEASE}": f"{before:.1f} s"}
+            rows.append({"task": task} | times | {"ratio": f"{now / before:.2f}"})
+    yield "waits", table(rows)
+
+
+def _seconds(code: Path, arguments: list[str]) -> float:
+    def used() -> float:
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    # The first import compiles the code, which is no part of the wait.
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "scout"], cwd=code, check=True)
+    before = used()
+    subprocess.run(
+        [sys.executable, "-c", _COMMAND, *arguments], cwd=code, check=True, capture_output=True
+    )
+    return used() - before
