@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from scout.cohorts.cohort import CohortError
-from scout.dashboard import file_form, session
+from scout.dashboard import file_form, roles_form, session, start_form
 from scout.dashboard.memory import remembered
 from scout.dashboard.privacy import is_classroom
 from scout.dashboard.selection import UPLOAD, cohort_name, select_upload
@@ -43,9 +43,9 @@ if is_own:
         st.caption("Tick the features. Double-click a type or a code to change it.")
         roles = st.container()
         file_form.ask_order_and_identity(upload)
-        file_form.ask_head_start(upload)
+        start_form.ask_head_start(upload)
         with roles, st.spinner("Checking the columns…"):
-            file_form.ask_roles(upload)
+            roles_form.ask_roles(upload)
     except CohortError as error:
         st.error(escaped(error.problem))
         st.stop()

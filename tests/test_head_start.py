@@ -1,5 +1,6 @@
 """Starting from an earlier cohort, or from an existing risk score."""
 
+import argparse
 import json
 from dataclasses import replace
 
@@ -9,7 +10,9 @@ import pytest
 from scipy.special import expit
 
 import scout
+from scout.cli.arguments import add_cohort, load_cohort
 from scout.cli.main import main
+from scout.cohorts.notes import NoteKind
 from scout.policies.registry import POLICIES
 from tests.helpers import logistic_cohort, most_breaches, noted, patients, read
 from tests.test_guarantee import breaks
@@ -116,3 +119,69 @@ def test_the_command_takes_both_and_warns_of_shared_identifiers(tmp_path, capsys
     assert "120 earlier patients" in notes
     assert "120 identifiers" in notes
     assert "as points" in notes
+
+
+def kinds(cohort):
+    return {note.kind for note in cohort.notes}
+
+
+def test_a_giveaway_as_the_score_is_not_said_to_be_left_out():
+    table = patients().assign(Ct=lambda t: t["Age"] + 100 * t["Result"])
+    table.loc[:4, "Result"] = np.nan
+    cohort = scout.head_start(read(table), risk_score="Ct")
+    assert NoteKind.GIVEAWAY_AS_SCORE in kinds(cohort)
+    assert NoteKind.GIVEAWAY not in kinds(cohort)
+    assert list(cohort.unlabelled) == list(cohort.features)
+    assert list(cohort.unlabelled_extra) == list(cohort.extra)
+    assert cohort.unlabelled["Ct"].tolist() == table["Ct"][:5].tolist()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_only_a_reversed_score_gets_a_caution(sign):
+    cohort = scout.head_start(with_score(logistic_cohort(300, 0), sign=sign), risk_score="score")
+    assert (NoteKind.REVERSED_SCORE in kinds(cohort)) == (sign < 0)
+
+
+@pytest.mark.parametrize("exclude", [(), "Risk"])
+def test_a_score_written_with_percent_signs_is_a_chance(exclude):
+    table = patients().assign(Risk=lambda t: t["Age"].astype(str) + "%")
+    cohort = scout.head_start(read(table, exclude=exclude), risk_score="Risk")
+    assert noted(cohort, "as a chance in percent")
+    named = read(patients().assign(**{"Risk %": lambda t: t["Age"]}))
+    runs = map(scout.replay, (cohort, scout.head_start(named, risk_score="Risk %")))
+    np.testing.assert_array_equal(*(run.decisions["risk"] for run in runs))
+
+
+def test_an_earlier_cohort_on_another_scale_or_with_the_same_patients():
+    now, other = (patients(400, seed).drop(columns="Patient ID") for seed in (0, 1))
+
+    def cautions(earlier):
+        started = scout.head_start(read(now), earlier=read(earlier))
+        return [(note.kind, note.columns) for note in started.notes if note.is_caution]
+
+    assert cautions(other) == []
+    fahrenheit = other.assign(**{"Temp °C": other["Temp °C"] * 1.8 + 32})
+    assert cautions(fahrenheit) == [(NoteKind.EARLIER_SCALE, ("Temp °C",))]
+    assert cautions(pd.concat([other, now[:100]])) == [(NoteKind.SHARED_ROWS, ())]
+
+
+def test_the_earlier_file_has_its_own_sheet_words_and_columns(tmp_path, capsys):
+    now, before = patients().assign(Ward="A"), patients(200, 1).drop(columns="Patient ID")
+    now = now.assign(Result=np.where(now["Result"], "Flu", "Cold"))
+    now.to_excel(tmp_path / "now.xlsx", sheet_name="2024", index=False)
+    command = ["run", str(tmp_path / "now.xlsx"), "--outcome", "Result", "--sheet", "2024"]
+    command += ["--positive", "Flu", "--exclude", "Ward", "--identifier", "Patient ID"]
+    command += ["--earlier", str(tmp_path / "before.xlsx")]
+
+    def ill_before(*flags):
+        add_cohort(parser := argparse.ArgumentParser())
+        cohort, origin = load_cohort(parser.parse_args([*command[1:], *flags]))
+        assert " ".join(flags) in " ".join(origin.arguments)
+        return cohort.earlier.outcome.tolist()
+
+    before.to_excel(tmp_path / "before.xlsx", sheet_name="2023", index=False)
+    assert ill_before() == before["Result"].tolist()
+    before.assign(Result=2 - before["Result"]).to_excel(tmp_path / "before.xlsx", index=False)
+    assert main(command) != 0
+    assert "(--earlier-positive)" in capsys.readouterr().err
+    assert ill_before("--earlier-positive", "1") == before["Result"].tolist()

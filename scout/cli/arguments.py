@@ -6,19 +6,34 @@ from pathlib import Path
 from typing import Any
 
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.head_start import about_the_earlier_file, head_start
+from scout.cohorts.head_start import head_start
 from scout.cohorts.origin import BUILT_IN, Origin, built_in
-from scout.cohorts.reading.choices import EVERY_COLUMN
+from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
 from scout.cohorts.reading.dates import DATE_ORDERS
+from scout.cohorts.reading.earlier import (
+    OWN_CHOICES,
+    about_the_earlier_file,
+    build_earlier,
+    earlier_table,
+)
 from scout.cohorts.reading.read import read_cohort
-from scout.cohorts.reading.sources import read_bytes
+from scout.cohorts.reading.sources import open_sheets, read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
 from scout.experiments.scenario import OPTIONS, Scenario
 from scout.policies.options import LIMITS
 from scout.policies.registry import POLICIES, SETTINGS, entry_for
 from scout.screening.clinic import NUMBERS
-from scout.settings import AnySetting, Choice, Setting, Switch
+from scout.settings import AnySetting, Choice, Setting, Switch, typed_number
 
+
+def _cutoff(text: str) -> float:
+    try:
+        return typed_number(text, "The cut-off")
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+_EARLIER = {f"earlier_{name}": name for name in OWN_CHOICES}
 _SCENARIO_SETTINGS = (SIZE, PREVALENCE, SIGNAL, DIMENSIONS)
 _COLUMNS: dict[str, Any] = {"nargs": "+", "action": "extend", "metavar": "COLUMN"}
 _VALUES: dict[str, Any] = {"action": "append", "metavar": "VALUE"}
@@ -26,7 +41,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "outcome": ("the column with the test's result", {"metavar": "COLUMN"}),
     "positive": ("a result that means ill; repeat the flag for several", _VALUES),
     "negative": ("a result that means well; with --positive, any other is left out", _VALUES),
-    "cutoff": ("for a measured outcome: ill at this value or more", {"type": float}),
+    "cutoff": ("for a measured outcome: ill at this value or more", {"type": _cutoff}),
     "ill_below": ("ill below the cut-off instead", {"action": "store_true"}),
     "features": ("use exactly these columns", _COLUMNS),
     "include": ("also use columns that would be left out", _COLUMNS),
@@ -79,6 +94,10 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
         reading.add_argument(_flag(name), help=about, **how)
     start = parser.add_argument_group("starting from what you have")
     start.add_argument("--earlier", metavar="FILE", help="other patients, read the same way")
+    for name, same in _EARLIER.items():
+        about = f"{_flag(same)} for the earlier file, if it differs"
+        how = {"metavar": same.upper(), **_READING[same][1]}
+        start.add_argument(_flag(name), help=about, **how)
     start.add_argument("--risk-score", metavar="COLUMN", help="an existing score, higher if ill")
     add_settings(parser, "simulated samples", _SCENARIO_SETTINGS)
     add_settings(parser, "policy settings", SETTINGS.values()).add_argument(
@@ -104,7 +123,7 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
     simulating = given(arguments, (setting.name for setting in _SCENARIO_SETTINGS))
     if (arguments.file is None) == (arguments.sample is None):
         raise ValueError("Give either a file, or --sample with a name such as covid.")
-    start = given(arguments, ("earlier", "risk_score"))
+    start = given(arguments, ("earlier", *_EARLIER, "risk_score"))
     if misplaced := reading | start if arguments.sample is not None else simulating:
         owner = "a file" if arguments.sample else "a simulated sample"
         raise ValueError(f"{_flag(next(iter(misplaced)))} only applies to {owner}. Leave it out.")
@@ -120,12 +139,29 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
         reading["missing"] = codes
     data = read_bytes(arguments.file)
     cohort, earlier = read_cohort(data, **reading), None
+    own = {same: start[name] for name, same in _EARLIER.items() if name in start}
     if arguments.earlier is not None:
-        with about_the_earlier_file():
-            earlier = read_cohort(arguments.earlier, **reading)
+        features = [*cohort.features, *filter(None, [arguments.risk_score])]
+        earlier = _read_earlier(arguments.earlier, reading, features, own)
         start["earlier"] = Path(arguments.earlier).name
+    elif own:
+        raise ValueError(
+            f"--earlier-{next(iter(own))} needs an earlier cohort. Add --earlier FILE."
+        )
     origin = Origin.of_file(Path(arguments.file).name, data, reading | start, cohort)
     return head_start(cohort, earlier=earlier, risk_score=arguments.risk_score), origin
+
+
+def _read_earlier(
+    path: str, reading: dict[str, Any], features: list[str], own: dict[str, Any]
+) -> Cohort:
+    reading = dict(reading)
+    sheet = reading.pop("sheet", None)
+    opening = {name: own.get(name, reading.pop(name, None)) for name in ("encoding", "separator")}
+    main = Choices.of(**reading)
+    with about_the_earlier_file():
+        table = earlier_table(open_sheets(path, **opening), main, sheet, own)
+        return build_earlier(table, main, features, own)
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:

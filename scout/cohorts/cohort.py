@@ -7,7 +7,11 @@ from typing import Any
 import pandas as pd
 
 from scout.arrays import Floats, Integers
+from scout.cohorts.notes import Caution as Caution
 from scout.words import quoted, quoted_list
+
+# The key, in a table's `attrs`, of the columns whose cells were written with a percent sign.
+PERCENTAGES = "percentages"
 
 
 class CohortError(ValueError):
@@ -22,12 +26,6 @@ class CohortError(ValueError):
         super().__init__(f"{problem} (Argument: {option})" if option else problem)
         self.problem = problem
         self.option = option
-
-
-class Caution(str):
-    """A note that casts doubt on the results, rather than just recording a change."""
-
-    __slots__ = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +46,7 @@ class Cohort:
         features: One column per feature, under the user's names and units. Gaps are NaN.
         outcome: 1 for each patient who is ill, otherwise 0.
         extra: The columns that are not features, and each patient's line in the file.
-        notes: Sentences on everything that was dropped, converted or guessed.
+        notes: Sentences on everything that was dropped, converted or guessed, gravest first.
         flow: From rows read to patients used, as (step, count) pairs.
         identifier: The column of `extra` that tells patients apart, if there is one.
         truth: The true risks, for a simulated cohort.
@@ -56,6 +54,9 @@ class Cohort:
         risk_score: The feature that holds an existing score. `head_start` sets it.
         date_order: How to read a date such as 01/02/2024 in `extra`, if the reader was told.
         ordered_by: The column that the order of arrival is known to follow, if there is one.
+        unlabelled: The features of the patients who have no result, in the file's order. A
+            category that no patient with a result has is a gap here.
+        unlabelled_extra: Their other columns, like `extra`.
 
     Raises:
         CohortError: There is no patient, or somebody lacks an outcome of 0 or 1.
@@ -72,6 +73,8 @@ class Cohort:
     risk_score: str | None = None
     date_order: str | None = None
     ordered_by: str | None = None
+    unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)
+    unlabelled_extra: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.outcome):
@@ -84,6 +87,9 @@ class Cohort:
                 "A cohort needs at least one patient, and an outcome of 0 or 1 for each. "
                 "Use read_cohort to convert other values."
             )
+        if not len(self.unlabelled):
+            object.__setattr__(self, "unlabelled", self.features[:0])
+            object.__setattr__(self, "unlabelled_extra", self.extra[:0])
 
     def column(self, name: str) -> "pd.Series[Any]":
         """A column of `features` or of `extra`."""

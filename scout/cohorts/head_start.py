@@ -1,15 +1,19 @@
 """Start from what a clinic already has: an earlier cohort, or an existing risk score."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from scout.cohorts.cohort import Caution, Cohort, CohortError
+from scout.cohorts.cohort import PERCENTAGES, Cohort, CohortError
+from scout.cohorts.notes import Note, NoteKind, arranged, one_by_one
+from scout.cohorts.reading.traps import giveaway
 from scout.cohorts.terms import category_counts, certainty_of
-from scout.words import count_of, quoted, quoted_list
+from scout.words import quoted, quoted_list
+
+# What the reader may have said of a column that is no longer true once it is the risk score.
+_OVERRULED = (NoteKind.GIVEAWAY, NoteKind.GIVEAWAY_KEPT, NoteKind.NOT_A_FEATURE)
 
 
 def head_start(
@@ -30,15 +34,6 @@ def head_start(
     return cohort if earlier is None else _with_earlier(cohort, earlier)
 
 
-@contextmanager
-def about_the_earlier_file() -> Iterator[None]:
-    """Say which of two files an error is about."""
-    try:
-        yield
-    except CohortError as error:
-        raise CohortError(f"In the earlier cohort: {error.problem}", "earlier") from None
-
-
 def _with_score(cohort: Cohort, name: str) -> Cohort:
     column = cohort.column(name)
     certainty = certainty_of(name, column)
@@ -47,51 +42,89 @@ def _with_score(cohort: Cohort, name: str) -> Cohort:
         1.0: "as a chance from 0 to 1",
         100.0: "as a chance in percent",
     }[certainty]
-    note = (
-        f"The risk model starts from the score {quoted(name)}, read {reading}, and corrects it as "
-        "results come in. If that score was fitted on these same patients, the saving is flattered."
-    )
-    features = cohort.features.copy(deep=False)
+    notes = [
+        n for n in one_by_one(cohort.notes) if n.kind not in _OVERRULED or n.columns != (name,)
+    ]
+    notes.append(Note.of(NoteKind.RISK_SCORE, name, how=reading))
+    ill = np.asarray(cohort.outcome) == 1
+    if how := giveaway(column, ill):
+        notes.append(Note.of(NoteKind.GIVEAWAY_AS_SCORE, name, how=how))
+    if _is_lower_for_the_ill(column, ill):
+        notes.append(Note.of(NoteKind.REVERSED_SCORE, name))
+    features, unlabelled = cohort.features.copy(deep=False), cohort.unlabelled.copy(deep=False)
     features[name] = column
+    if name in column.attrs.get(PERCENTAGES, ()):
+        features.attrs[PERCENTAGES] = [*features.attrs.get(PERCENTAGES, ()), name]
+    if name not in unlabelled:
+        unlabelled[name] = cohort.unlabelled_extra.get(name, np.nan)
     return replace(
         cohort,
         features=features,
         extra=cohort.extra.drop(columns=name, errors="ignore"),
-        notes=[*cohort.notes, note],
+        unlabelled=unlabelled,
+        unlabelled_extra=cohort.unlabelled_extra.drop(columns=name, errors="ignore"),
+        notes=list(arranged(notes)),
         risk_score=name,
     )
 
 
+def _is_lower_for_the_ill(score: pd.Series, ill: np.ndarray) -> bool:
+    """By a rank correlation that is two standard errors below zero."""
+    known = score.notna().to_numpy()
+    ranks, ill = score[known].rank().to_numpy(), ill[known]
+    return 0 < ill.mean() < 1 and bool(np.corrcoef(ranks, ill)[0, 1] < -2 / np.sqrt(len(ill)))
+
+
 def _with_earlier(cohort: Cohort, earlier: Cohort) -> Cohort:
-    earlier_features = matched(earlier, cohort.features).features
-    notes = [
-        f"The risk model starts from {count_of(len(earlier), 'earlier patient')}, who count "
-        "towards no result. The oracle and the policies marked “as published” do not use them.",
-        *(Caution(f"In the earlier cohort: {n}") for n in earlier.notes if isinstance(n, Caution)),
-    ]
-    if len(earlier) == len(cohort) and (
-        _fingerprint(earlier_features, earlier) == _fingerprint(cohort.features, cohort)
-    ):
+    before = matched(earlier, cohort.features)
+    rows_now, rows_before = _row_counts(cohort), _row_counts(before)
+    if rows_now.equals(rows_before):
         raise CohortError(
             "The earlier cohort is this same cohort, so the policy would know the results that it "
             "is meant to guess. Choose a file of other patients.",
             "earlier",
         )
+    notes = [Note.of(NoteKind.EARLIER, count=len(earlier))]
+    notes += _on_another_scale(cohort.features, before.features)
+    for note in one_by_one(earlier.notes):
+        is_unused = bool(note.columns) and set(note.columns) <= set(earlier.columns) - {
+            *cohort.features,
+            earlier.identifier,
+        }
+        if note.is_caution and not is_unused:
+            notes.append(Note.of(NoteKind.IN_EARLIER, about=note))
     if shared := _shared_patients(cohort, earlier):
-        notes.append(
-            Caution(
-                f"{count_of(shared, 'identifier')} of this cohort can be found in the earlier one. "
-                "If they are the same tests, the model has seen their results, and the saving is "
-                "flattered."
-            )
-        )
-    return replace(cohort, earlier=earlier, notes=[*cohort.notes, *notes])
+        notes.append(Note.of(NoteKind.SHARED_IDENTIFIERS, count=shared))
+    elif shared := _shared_rows(rows_now, rows_before):
+        notes.append(Note.of(NoteKind.SHARED_ROWS, count=shared))
+    return replace(cohort, earlier=earlier, notes=list(arranged([*cohort.notes, *notes])))
 
 
-def _fingerprint(features: pd.DataFrame, cohort: Cohort) -> int:
-    """The same for the same patients, in any order."""
-    rows = features.astype(str).set_axis(pd.Index(cohort.outcome.to_numpy()))
-    return int(pd.util.hash_pandas_object(rows).sum())
+def _on_another_scale(now: pd.DataFrame, before: pd.DataFrame) -> list[Note]:
+    """Measurements whose middle halves do not even meet."""
+    notes = []
+    for name in now.select_dtypes("number").columns:
+        if min(now[name].nunique(), before[name].nunique()) > 5:
+            here, there = (t[name].quantile([0.25, 0.5, 0.75]).to_numpy() for t in (now, before))
+            if here[0] > there[2] or there[0] > here[2]:
+                notes.append(Note.of(NoteKind.EARLIER_SCALE, name, now=here[1], before=there[1]))
+    return notes
+
+
+def _row_counts(cohort: Cohort) -> "pd.Series[int]":
+    """How many patients have each combination of features and result."""
+    numbers = dict.fromkeys(cohort.features.select_dtypes(["number", "bool"]), float)
+    rows = cohort.features.astype(numbers).set_axis(pd.Index(np.asarray(cohort.outcome, int)))
+    return pd.util.hash_pandas_object(rows).value_counts().sort_index()
+
+
+def _shared_rows(now: "pd.Series[int]", before: "pd.Series[int]") -> int:
+    """Rows in both, if they match far more often than two rows of this cohort match each other."""
+    size, both = int(now.sum()), now.index.intersection(before.index)
+    chance = ((now * (now - 1)).sum() + 2) / size**2
+    expected = chance * size * before.sum()
+    matches = (now[both] * before[both]).sum()
+    return int(now[both].sum()) if matches > 1.5 * expected + 5 * np.sqrt(expected) else 0
 
 
 def _shared_patients(cohort: Cohort, earlier: Cohort) -> int:

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from scout.bundled import SAMPLE_FOLDER
-from scout.cohorts.cohort import Caution, Cohort
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.notes import Note, NoteKind, arranged
 from scout.cohorts.reading.read import read_cohort
 
 
@@ -81,5 +82,5 @@ def load_sample(name: str) -> Cohort:
         raise ValueError(f"There is no sample “{name}”. Choose from: {', '.join(SAMPLES)}.")
     sample = SAMPLES[name]
     cohort = read_cohort(sample.path, sample.outcome, order_by=sample.order_by)
-    caveats = [Caution(sample.caveat)] if sample.caveat else []
-    return replace(cohort, notes=[*cohort.notes, *caveats])
+    caveats = [Note.of(NoteKind.CAVEAT, text=sample.caveat)] if sample.caveat else []
+    return replace(cohort, notes=list(arranged([*cohort.notes, *caveats])))

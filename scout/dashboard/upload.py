@@ -7,13 +7,14 @@ from typing import Any
 import streamlit as st
 
 from scout.cohorts.cohort import Cohort, CohortError
-from scout.cohorts.head_start import about_the_earlier_file, head_start
+from scout.cohorts.head_start import head_start
 from scout.cohorts.origin import Origin
-from scout.cohorts.reading.binary import Sheets
 from scout.cohorts.reading.build import build_cohort
 from scout.cohorts.reading.choices import Choices
+from scout.cohorts.reading.earlier import about_the_earlier_file, build_earlier, earlier_table
+from scout.cohorts.reading.kinds import Kind
 from scout.cohorts.reading.sources import open_sheets, pick_sheet
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading.table import Sheets, Table
 from scout.dashboard.answers import forget_answers
 from scout.dashboard.memory import forget_results, remembered
 from scout.dashboard.privacy import drop_uploaded_copies
@@ -31,7 +32,12 @@ class Upload:
     sheet: str | None = None
     choices: Choices = field(default_factory=Choices)
     risk_score: str | None = None
+    # Types given to columns that say only that they are no features, such as "identifier".
+    unused_as: dict[str, Kind] = field(default_factory=dict)
     earlier: "Upload | None" = None
+    # Where the earlier file is not read like this one.
+    earlier_choices: dict[str, Any] = field(default_factory=dict)
+    _set_aside: dict[Any, tuple[Choices, str | None, dict[str, Kind]]] = field(default_factory=dict)
 
     @property
     def table_key(self) -> tuple[Any, ...]:
@@ -39,22 +45,26 @@ class Upload:
 
     @property
     def key(self) -> tuple[Any, ...]:
-        return *self.table_key, self.choices, self.risk_score, self.earlier and self.earlier.number
+        earlier = self.earlier and (self.earlier.number, self.earlier_choices)
+        return *self.table_key, self.choices, self.risk_score, earlier
+
+    def leave_table(self, table_key: tuple[Any, ...]) -> None:
+        """Keep the choices about that table for a return to it, and take up this table's."""
+        self._set_aside[table_key] = self.choices, self.risk_score, self.unused_as
+        kept = self._set_aside.get(self.table_key, (Choices(), None, {}))
+        self.choices, self.risk_score, self.unused_as = kept
 
     def widget(self, name: str) -> str:
         """A key for a widget about this table. Another table starts with fresh widgets."""
         return f"upload:{self.table_key}:{name}"
 
     def sheets(self) -> Sheets:
-        return self._opened("sheets", self)
+        return _opened("sheets", self, self.encoding, self.separator)
 
-    def _opened(self, slot: str, file: "Upload") -> Sheets:
-        """This file or the earlier one, read with this file's encoding and separator."""
-        return remembered(
-            slot,
-            (file.number, self.encoding, self.separator),
-            lambda: open_sheets(file.data, encoding=self.encoding, separator=self.separator),
-        )
+    def earlier_sheets(self, earlier: "Upload") -> Sheets:
+        encoding = self.earlier_choices.get("encoding", self.encoding)
+        separator = self.earlier_choices.get("separator", self.separator)
+        return _opened("earlier sheets", earlier, encoding, separator)
 
     def table(self) -> Table:
         return pick_sheet(self.sheets(), self.sheet)
@@ -68,19 +78,26 @@ class Upload:
         options = asdict(self.choices)
         options |= {"sheet": self.sheet, "separator": self.separator, "encoding": self.encoding}
         options |= {"risk_score": self.risk_score, "earlier": self.earlier and self.earlier.name}
-        cohort = head_start(
-            build_cohort(self.table(), self.choices),
-            earlier=self._earlier_cohort(),
-            risk_score=self.risk_score,
-        )
+        options |= {f"earlier_{name}": value for name, value in self.earlier_choices.items()}
+        cohort = build_cohort(self.table(), self.choices)
+        cohort = head_start(cohort, earlier=self._before(cohort), risk_score=self.risk_score)
         return cohort, Origin.of_file(self.name, self.data, options, cohort)
 
-    def _earlier_cohort(self) -> Cohort | None:
+    def _before(self, cohort: Cohort) -> Cohort | None:
         if self.earlier is None:
             return None
+        own, features = self.earlier_choices, [*cohort.features, *filter(None, [self.risk_score])]
         with about_the_earlier_file():
-            sheets = self._opened("earlier sheets", self.earlier)
-            return build_cohort(pick_sheet(sheets, self.sheet, self.choices.outcome), self.choices)
+            table = earlier_table(self.earlier_sheets(self.earlier), self.choices, self.sheet, own)
+            return build_earlier(table, self.choices, features, own)
+
+
+def _opened(slot: str, file: Upload, encoding: str | None, separator: str | None) -> Sheets:
+    return remembered(
+        slot,
+        (file.number, encoding, separator),
+        lambda: open_sheets(file.data, encoding=encoding, separator=separator),
+    )
 
 
 def current_upload() -> Upload | None:
@@ -89,7 +106,7 @@ def current_upload() -> Upload | None:
 
 
 def forget_earlier(upload: Upload) -> None:
-    upload.earlier = None
+    upload.earlier, upload.earlier_choices = None, {}
     forget_results()
 
 

@@ -1,25 +1,55 @@
-"""Make a cohort's notes safe to hand round."""
+"""Word a cohort's notes so that they are safe to hand round."""
 
-import re
+from collections.abc import Callable
+from typing import Any
 
+import numpy as np
+
+from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.terms import FEWEST_PER_TERM, category_counts
-from scout.words import quoted
-
-_LINES = re.compile(r" \(lines? [^)]*\)")
-_LINES_IN_A_CLAUSE = re.compile(r"on lines? \d+(?:(?:, | and )[\d,]*\d)*(?: more)?")
+from scout.cohorts.notes import Note, Wording
+from scout.cohorts.reading.table import Cells
+from scout.cohorts.sharing import is_enough, may_be_listed
+from scout.cohorts.terms import FEWEST_TO_NAME, MOST_VALUES_TO_LIST
+from scout.words import count_of, listed
 
 
 def shareable_notes(cohort: Cohort) -> list[str]:
-    """Without line numbers, or any cell's text that could belong to one patient."""
-    known = {quoted(name) for name in (*cohort.features, *cohort.extra, cohort.outcome.name)}
-    for _, column in cohort.features.select_dtypes(exclude="number").items():
-        known |= {quoted(v) for v, n in category_counts(column).items() if n >= FEWEST_PER_TERM}
+    """Without line numbers, small counts, or any value that too few patients share."""
+    wording = _Discreet(cohort)
+    return [wording.sentence(note) if isinstance(note, Note) else note for note in cohort.notes]
 
-    def redact(note: str) -> str:
-        if " counted as ill, and " in note or note.startswith("Read the sheet"):
-            return note
-        note = _LINES_IN_A_CLAUSE.sub("on some lines", _LINES.sub("", note))
-        return re.sub(r"“.*?”(?=[ ,.:)]|$)", lambda m: m[0] if m[0] in known else "“…”", note)
 
-    return [redact(note) for note in cohort.notes]
+class _Discreet(Wording):
+    """Without a cohort in which to count who shares a value, it names none."""
+
+    def __init__(self, cohort: Cohort | None) -> None:
+        self._cohort = cohort
+
+    def private(self, clause: str) -> str:
+        return ""
+
+    def about_another_file(self, note: Note) -> str:
+        return _Discreet(None).sentence(note)
+
+    def cells(self, note: Note, cells: Cells, spell: Callable[[Any], str]) -> str:
+        common = cells.value_counts().index[:MOST_VALUES_TO_LIST]
+        named = [spell(v) for v in common if self._may_name(note, cells.index[cells == v])]
+        withheld = cells.nunique() - len(named)
+        others = "a withheld value" if withheld == 1 else "withheld values"
+        return listed([*named, others] if withheld else named, MOST_VALUES_TO_LIST + 1)
+
+    def _may_name(self, note: Note, lines: Any) -> bool:
+        cohort = self._cohort
+        if cohort is None or cohort.lines is None or len(lines) < FEWEST_TO_NAME:
+            return False
+        listable = all(may_be_listed(cohort, n) for n in note.columns if n in cohort.columns)
+        return listable and is_enough(cohort, np.isin(cohort.lines, lines))
+
+    def lines(self, lines: Integers) -> str:
+        return "some lines"
+
+    def count(self, count: int, noun: str) -> str:
+        if count < FEWEST_TO_NAME:
+            return f"under {count_of(FEWEST_TO_NAME, noun)}"
+        return count_of(count, noun)

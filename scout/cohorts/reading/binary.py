@@ -6,21 +6,21 @@ take the dashboard with it. The bytes go through pipes, never through the disk.
 
 import io
 import pickle
+import re
 import subprocess
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.grid import table_from_rows
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes, check_shape
-from scout.cohorts.reading.table import Table, cell_text, table_from_frame
-from scout.words import listed, quoted
-
-# Each sheet's table, or the reason that it has none. Other formats have one, under the name "".
-Sheets = dict[str, Table | CohortError]
+from scout.cohorts.reading.table import Cells, Sheets, Table, cell_text, table_from_frame
+from scout.cohorts.reading.workbook import read_workbook
 
 _SECONDS_ALLOWED = 300
 _MEMORY_ALLOWED = 8 * 2**30
@@ -28,6 +28,13 @@ _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     "from scout.cohorts.reading.binary import serve; serve(sys.argv[1])"
 )
+# By a column's display format: the day its dates count from, and the milliseconds in one step.
+_CLOCKS = {
+    r"[AEJS]?DATE.*|YMDHMS.*|D?TIME.*": ("1582-10-14", 1000),
+    r"%-?t?d.*": ("1960-01-01", 86_400_000),
+    r"%-?t[cC].*": ("1960-01-01", 1),
+}
+_MILLISECONDS_IN_1000_YEARS = 3.15e13
 
 
 def read_binary(data: bytes, kind: str) -> Sheets:
@@ -55,28 +62,12 @@ def serve(kind: str) -> None:
     sheets: Sheets
     try:
         if kind == "Excel":
-            sheets = _workbook(data)
+            sheets = read_workbook(data)
         else:
             sheets = {"": _parquet(data) if kind == "Parquet" else _labelled(data, kind)}
     except CohortError as error:
         sheets = {"": error}
     pickle.dump(sheets, sys.stdout.buffer)
-
-
-def _workbook(data: bytes) -> Sheets:
-    from python_calamine import CalamineWorkbook
-
-    workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    sheets: Sheets = {}
-    for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
-        try:
-            check_shape(sheet.height - 1, sheet.width)
-            rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-            sheets[name] = table_from_rows(rows, range(1, len(rows) + 1), [])
-        except CohortError as error:
-            sheets[name] = error
-    return sheets
 
 
 def _parquet(data: bytes) -> Table:
@@ -102,23 +93,27 @@ def _labelled(data: bytes, kind: str) -> Table:
     # Both formats take 8 bytes for a full number. The row count may be absent, so cap the read too.
     most_rows = MOST_BYTES // (8 * about.number_columns) + 1
     check_bytes(8 * (about.number_rows or 0) * about.number_columns, unpacked=True)
-    frame, about = read(io.BytesIO(data), row_limit=most_rows)
+    frame, about = read(io.BytesIO(data), row_limit=most_rows, disable_datetime_conversion=True)
     check_bytes(8 * frame.size, unpacked=True)
-    notes: list[str] = []
+    for name, display in about.original_variable_types.items():
+        frame[name] = _as_dates_if_shown_so(frame[name], display or "")
+    notes, shown = [], {}
     for name, labels in about.variable_value_labels.items():
-        frame[name] = _with_labels(frame[name], labels, notes)
-    return table_from_frame(frame, notes)
+        present = set(frame[name].dropna()) - {""}
+        used = {code: label for code, label in labels.items() if code in present}
+        meanings = {cell_text(code): label for code, label in used.items()}
+        if len(used) == len(present):
+            frame[name], shown[name] = frame[name].map(used), meanings
+        elif used:
+            notes.append(Note.of(NoteKind.SOME_LABELS, name, labels=meanings))
+    return replace(table_from_frame(frame, notes), labels=shown)
 
 
-def _with_labels(column: "pd.Series[Any]", labels: dict[Any, str], notes: list[str]) -> Any:
-    present = set(column.dropna()) - {""}
-    used = {code: label for code, label in labels.items() if code in present}
-    if len(used) == len(present):
-        return column.map(used)
-    if used:
-        meanings = listed(f"{cell_text(code)} is {quoted(label)}" for code, label in used.items())
-        notes.append(
-            f"Only some values of {quoted(column.name)} have labels ({meanings}), so its numbers "
-            "were kept. Declare any code that means missing."
-        )
+def _as_dates_if_shown_so(column: Cells, display: str) -> Cells:
+    """A date that cannot be is a gap. pyreadstat would refuse the whole file for it."""
+    for pattern, (start, step) in _CLOCKS.items():
+        if re.fullmatch(pattern, display):
+            elapsed = column.astype(float) * step
+            elapsed = elapsed.where(elapsed.abs() < _MILLISECONDS_IN_1000_YEARS)
+            return pd.Series(np.datetime64(start) + elapsed.to_numpy().astype("timedelta64[ms]"))
     return column

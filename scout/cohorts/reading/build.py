@@ -6,32 +6,17 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats, Integers
-from scout.cohorts.cohort import Caution, Cohort, CohortError
-from scout.cohorts.reading import traps
+from scout.cohorts.cohort import PERCENTAGES, Cohort, CohortError
+from scout.cohorts.notes import Note, NoteKind, arranged
+from scout.cohorts.reading import names, traps
 from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.columns import Columns, Kind
+from scout.cohorts.reading.columns import Columns, Kind, Reading
 from scout.cohorts.reading.dates import moments
-from scout.cohorts.reading.gaps import suspect_codes
-from scout.cohorts.reading.names import names_the_patient
-from scout.cohorts.reading.outcome import read_outcome
-from scout.cohorts.reading.table import Cells, Table
-from scout.cohorts.terms import (
-    FEWEST_PER_TERM,
-    category_counts,
-    check_term_count,
-    rare_categories,
-    terms_for,
-)
-from scout.words import count_of, on_lines, quoted, quoted_list
-
-_NOT_FEATURES = {
-    Kind.DATE: "it holds dates",
-    Kind.IDENTIFIER: "it looks like an identifier",
-    Kind.PERSONAL: "it looks like a name or a contact detail",
-    Kind.ROW_INDEX: "it only numbers the rows",
-    Kind.FREE_TEXT: "it looks like free text",
-    Kind.EMPTY: "it is empty",
-}
+from scout.cohorts.reading.features import FeatureChooser, at_rows
+from scout.cohorts.reading.kinds import are_full_names
+from scout.cohorts.reading.outcome import ANOTHER_RESULT, read_outcome
+from scout.cohorts.reading.table import Table
+from scout.words import quoted
 
 
 def build_cohort(table: Table, choices: Choices) -> Cohort:
@@ -41,7 +26,15 @@ def build_cohort(table: Table, choices: Choices) -> Cohort:
 def find_identifier(columns: Columns) -> str | None:
     """The column that most likely tells one patient from another."""
     found = [name for name, kind in columns.kinds.items() if kind is Kind.IDENTIFIER]
-    return next(filter(names_the_patient, found), found[0] if found else None)
+    # Two patients may share a name, so names serve only where so many recur that visits must.
+    recurring_names = [
+        name
+        for name, kind in columns.kinds.items()
+        if kind is Kind.PERSONAL
+        and are_full_names(columns.sample(name))
+        and 1.25 < len(columns.table.lines) / columns.table.cells[name].nunique() < 50
+    ]
+    return next(iter([*filter(names.names_the_patient, found), *found, *recurring_names]), None)
 
 
 class _Builder:
@@ -53,11 +46,13 @@ class _Builder:
         self._identifier = choices.identifier and table.find(choices.identifier, "identifier")
         self._notes = list(table.notes)
         self._flow = [("Rows read", len(table.lines))]
-        # The table's rows that are still in use, in arrival order.
+        # The table's rows that are still in use, in arrival order, and those without a result.
         self._rows: Integers = np.arange(len(table.lines))
+        self._unlabelled: Integers = self._rows[:0]
 
     def build(self) -> Cohort:
         results = read_outcome(self._columns, self._outcome, self._choices, self._notes)
+        chooser = FeatureChooser(self._columns, self._choices, self._outcome)
         self._leave_out_unclear(results)
         if self._order_by:
             self._put_in_order(self._order_by)
@@ -67,53 +62,37 @@ class _Builder:
         self._check_both_outcomes(ill)
         self._flow.append(("Patients used", len(self._rows)))
 
-        features = self._features(ill)
+        chosen = chooser.choose(self._rows, ill, identifier)
+        features, unlabelled = self._frames(chosen)
+        extra, unlabelled_extra = self._frames(self._other_columns(chosen))
+        ordered_by = self._order_by or self._dates_in_order()
         self._note(traps.sorted_by_outcome(ill))
         if identifier is None:
-            self._note(traps.copied_rows(features, self._lines))
-        outcome = pd.Series(ill.astype(np.int64), name=self._outcome)
-        extra = self._extra(features)
+            self._note(traps.copied_rows(features, self._table.lines[self._rows]))
         return Cohort(
             features,
-            outcome,
+            pd.Series(ill.astype(np.int64), name=self._outcome),
             extra,
-            self._notes,
+            list(arranged([*self._notes, *chooser.notes])),
             self._flow,
             identifier,
             date_order=self._choices.date_order,
-            ordered_by=self._order_by or self._dates_in_order(),
+            ordered_by=ordered_by,
+            unlabelled=unlabelled,
+            unlabelled_extra=unlabelled_extra,
         )
 
-    def _dates_in_order(self) -> str | None:
-        for name in (name for name, kind in self._columns.kinds.items() if kind is Kind.DATE):
-            cells = self._in_use(self._columns.cells(name, []))
-            with suppress(CohortError):  # dates that nothing uses need not be readable
-                steps = np.diff(moments(name, cells, self._choices.date_order, "order_by"))
-                if (steps >= 0).all() and steps.any():
-                    return name
-        return None
-
-    @property
-    def _lines(self) -> Integers:
-        return self._table.lines if self._uses_every_row else self._table.lines[self._rows]
-
-    @property
-    def _uses_every_row(self) -> bool:
-        return len(self._rows) == len(self._table.lines) and not self._order_by
-
-    def _in_use(self, values: Cells) -> Cells:
-        if self._uses_every_row:
-            return values
-        values = values.iloc[self._rows].reset_index(drop=True)
-        is_category = isinstance(values.dtype, pd.CategoricalDtype)
-        return values.cat.remove_unused_categories() if is_category else values
-
-    def _note(self, note: str | None) -> None:
+    def _note(self, note: Note | None) -> None:
         if note:
             self._notes.append(note)
 
+    def _leave_out(self, why: str, left_out: Flags, note: Note) -> None:
+        self._note(note)
+        self._flow.append((f"Left out: {why}", int(left_out.sum())))
+        self._rows = self._rows[~left_out]
+
     def _leave_out_unclear(self, results: Floats) -> None:
-        unclear = np.isnan(results)
+        unclear, other = np.isnan(results), results == ANOTHER_RESULT
         if unclear.all():
             raise CohortError(
                 f"No patient has a clear result in {quoted(self._outcome)}. Choose the column that "
@@ -121,28 +100,42 @@ class _Builder:
                 "outcome",
             )
         if unclear.any():
-            self._note(
-                Caution(
-                    f"Left out {count_of(int(unclear.sum()), 'patient')} with a blank or "
-                    f"inconclusive result ({on_lines(self._lines[unclear])}). Patients who were "
-                    "tested may not resemble those who were not, so the rest may not be "
-                    "representative."
-                )
-            )
-            self._flow.append(("Left out: no clear result", int(unclear.sum())))
-            self._rows = self._rows[~unclear]
+            self._unlabelled = self._rows[unclear]
+            note = Note.of(NoteKind.NO_RESULT, self._outcome, lines=self._table.lines[unclear])
+            self._leave_out("no clear result", unclear, note)
+        if other.any():
+            values = self._table.on_lines(self._table.cells[self._outcome], other)
+            note = Note.of(NoteKind.OTHER_RESULT, self._outcome, values=values)
+            self._leave_out("another result", other[self._rows], note)
+
+    def _when(self, name: str) -> Floats:
+        if self._columns.holds_numbers(name):
+            return self._columns.as_numbers(name).values.to_numpy()[self._rows]
+        cells = at_rows(self._columns.cells(name), self._rows)
+        return moments(name, cells, self._choices.date_order, "order_by")
+
+    def _dates_in_order(self) -> str | None:
+        """The column of dates that the file follows. One that it runs against gets a caution."""
+        backwards = None
+        for name, kind in self._columns.kinds.items():
+            if kind is Kind.DATE and not names.names_a_birth(name):
+                with suppress(CohortError):  # dates that nothing uses need not be readable
+                    when = self._when(name)
+                    if (np.diff(when) >= 0).all() and np.ptp(when):
+                        return name
+                    steps = np.diff(when[~np.isnan(when)])
+                    if (steps < 0).sum() >= max(3, 20 * (steps > 0).sum()):
+                        backwards = backwards or Note.of(NoteKind.NEWEST_FIRST, name)
+        self._note(backwards)
+        return None
 
     def _put_in_order(self, name: str) -> None:
         if name == self._outcome:
             raise CohortError("The outcome cannot set the arrival order.", "order_by")
-        if self._columns.holds_numbers(name):
-            when = self._columns.as_numbers(name).values.to_numpy()[self._rows]
-        else:
-            cells = self._columns.cells(name, []).iloc[self._rows]
-            when = moments(name, cells, self._choices.date_order, "order_by")
-        self._note(f"Patients arrive in the order of {quoted(name)}. Ties keep the file's order.")
+        when = self._when(name)
+        self._note(Note.of(NoteKind.ORDER, name))
         if undated := int(np.isnan(when).sum()):
-            self._note(Caution(f"Put {count_of(undated, 'patient')} with no {quoted(name)} last."))
+            self._note(Note.of(NoteKind.UNDATED, name, count=undated))
         self._rows = self._rows[np.argsort(when, kind="stable")]
 
     def _handle_repeats(self, identifier: str | None) -> None:
@@ -153,15 +146,17 @@ class _Builder:
                     "identifier",
                 )
             return
-        labels = self._in_use(self._columns.cells(identifier, []))
-        repeats = (labels.duplicated() & labels.notna()).to_numpy()
+        labels = at_rows(self._columns.cells(identifier), np.append(self._rows, self._unlabelled))
+        seen_before = (labels.duplicated() & labels.notna()).to_numpy()
+        repeats, untested_repeats = np.split(seen_before, [len(self._rows)])
+        lines = self._table.lines[self._rows[repeats]]
+        if self._choices.first_row_only:
+            self._unlabelled = self._unlabelled[~untested_repeats]
         if repeats.any() and self._choices.first_row_only:
-            count = int(repeats.sum())
-            self._note(f"Left out {count_of(count, 'later row')} of patients already seen.")
-            self._flow.append(("Left out: a patient's later rows", count))
-            self._rows = self._rows[~repeats]
+            note = Note.of(NoteKind.LATER_ROWS, lines=lines)
+            self._leave_out("a patient's later rows", repeats, note)
         elif repeats.any():
-            self._note(traps.repeated_patients(identifier, repeats, self._lines))
+            self._note(Note.of(NoteKind.REPEATED_PATIENTS, identifier, lines=lines))
 
     def _check_both_outcomes(self, ill: Flags) -> None:
         if ill.all() or not ill.any():
@@ -172,98 +167,31 @@ class _Builder:
                 "outcome" if self._choices.cutoff is None else "cutoff",
             )
 
-    def _features(self, ill: Flags) -> pd.DataFrame:
-        choices, find = self._choices, self._table.find
-        asked = {find(name, "include") for name in choices.include}
-        asked |= {find(name, "features") for name in choices.features or ()}
-        if self._outcome in asked:
-            raise CohortError("The outcome cannot be one of its own features.", "features")
-        excluded = {find(name, "exclude") for name in choices.exclude} | {self._outcome}
-        features: dict[str, Cells] = {}
-        terms: dict[str, int] = {}
-        for name, kind in self._columns.kinds.items():
-            if name in excluded:
-                continue
-            if name not in asked:
-                if choices.features is not None or name in (self._order_by, self._identifier):
-                    continue
-                if kind in _NOT_FEATURES:
-                    self._note(f"{quoted(name)} is not a feature, because {_NOT_FEATURES[kind]}.")
-                    continue
-            values = self._feature(name, ill, was_asked_for=name in asked)
-            if values is not None:
-                features[name] = values
-                terms[name] = len(terms_for(name, values).terms)
-                check_term_count(terms)
-        if not features:
-            raise CohortError(
-                "No column is left to predict from. Choose at least one feature that varies and is "
-                "known before the test, such as age or a symptom.",
-                "features",
-            )
-        return pd.DataFrame(features, copy=False)
-
-    def _feature(self, name: str, ill: Flags, *, was_asked_for: bool) -> "Cells | None":
-        reading = self._columns.as_feature(name)
-        values = self._in_use(reading.values)
-        known = values.dropna() if values.hasnans else values
-        gaps = len(values) - len(known)
-        # A tick box, blank when unticked, has one value and still tells patients apart.
-        if known.empty or ((known == known.iloc[0]).all() and gaps < FEWEST_PER_TERM):
-            self._note(f"{quoted(name)} is not a feature, because it is the same for everyone.")
-            return None
-        how = traps.giveaway(values, ill)
-        if how and not was_asked_for:
-            self._note(
-                Caution(
-                    f"{quoted(name)} was left out, because it gives the outcome away: {how}. If it "
-                    "really is known before the test, put it back."
-                )
-            )
-            return None
-        self._notes += reading.notes
-        if how:
-            self._note(
-                Caution(f"{quoted(name)} is kept as asked, but may give the outcome away: {how}.")
-            )
-        else:
-            self._note(traps.near_giveaway(name, values, ill))
-        self._describe(name, values, gaps)
-        return values
-
-    def _describe(self, name: str, values: Cells, gaps: int) -> None:
-        is_category = isinstance(values.dtype, pd.CategoricalDtype)
-        if not is_category:
-            self._notes += suspect_codes(name, values.to_numpy(), self._lines)
-        elif rare := rare_categories(category_counts(values)):
-            self._note(
-                f"In {quoted(name)}, the model treats the rare values {quoted_list(sorted(rare))} "
-                "as one."
-            )
-        if gaps:
-            learns = gaps >= FEWEST_PER_TERM
-            filling = "a typical value" if is_category else "the median"
-            self._note(
-                f"{quoted(name)} is missing for {count_of(gaps, 'patient')}. Nobody was dropped: "
-                f"the model uses {filling}{', and learns from the gap itself' if learns else ''}."
-            )
-
-    def _extra(self, features: pd.DataFrame) -> pd.DataFrame:
-        extra = {
-            name: self._in_use(self._for_subgroups(name))
-            for name in self._columns.kinds
-            if name != self._outcome and name not in features
-        }
+    def _other_columns(self, features: dict[str, Reading]) -> dict[str, Reading]:
+        others = (n for n in self._table.cells.columns if n != self._outcome and n not in features)
         line = "line"
         while line in self._table.cells:
             line += "_"
-        return pd.DataFrame(extra | {line: pd.Series(self._lines)}, copy=False)
+        lines = Reading(pd.Series(self._table.lines))
+        return {name: self._for_subgroups(name) for name in others} | {line: lines}
 
-    def _for_subgroups(self, name: str) -> Cells:
+    def _for_subgroups(self, name: str) -> Reading:
         """Numbers and categories are read as such. Identifiers stay exactly as they were typed."""
-        if name != self._identifier and self._columns.kinds[name] in (Kind.NUMBER, Kind.CATEGORY):
-            try:
-                return self._columns.as_feature(name).values
-            except CohortError:
-                pass
-        return self._table.cells[name]
+        if name != self._identifier and self._columns.kind(name) in (Kind.NUMBER, Kind.CATEGORY):
+            with suppress(CohortError):
+                return self._columns.as_feature(name)
+        return Reading(self._table.cells[name])
+
+    def _frames(self, readings: dict[str, Reading]) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """These columns for the patients with a result, and for those without."""
+        labelled, unlabelled = {}, {}
+        for name, reading in readings.items():
+            labelled[name] = at_rows(reading.values, self._rows)
+            unlabelled[name] = at_rows(reading.values, self._unlabelled)
+            if isinstance(reading.values.dtype, pd.CategoricalDtype):
+                categories = labelled[name].cat.categories
+                unlabelled[name] = unlabelled[name].cat.set_categories(categories)
+        frames = pd.DataFrame(labelled, copy=False), pd.DataFrame(unlabelled, copy=False)
+        if percentages := [name for name, reading in readings.items() if reading.is_percentage]:
+            frames[0].attrs[PERCENTAGES] = percentages
+        return frames

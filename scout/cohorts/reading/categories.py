@@ -5,9 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.table import Cells, cell_text, fold, is_text
-from scout.words import listed, quoted
 
+_STRAY_PUNCTUATION = " ,;:`"
 _SYNONYMS = (
     dict.fromkeys(("yes", "y", "true", "1"), "yes")
     | dict.fromkeys(("no", "n", "false", "0"), "no"),
@@ -15,11 +16,11 @@ _SYNONYMS = (
 )
 
 
-def as_categories(name: str, cells: Cells, notes: list[str]) -> Cells:
+def as_categories(name: str, cells: Cells, notes: list[Note]) -> Cells:
     codes, distinct = pd.factorize(cells)
     texts = list(distinct) if is_text(cells) else [cell_text(value) for value in distinct]
     counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-    keys = [fold(text) for text in texts]
+    keys = [fold(text).strip(_STRAY_PUNCTUATION).rstrip(". ") or text for text in texts]
     for synonyms in _SYNONYMS:
         if set(keys) <= set(synonyms):
             keys = [synonyms[key] for key in keys]
@@ -28,15 +29,13 @@ def as_categories(name: str, cells: Cells, notes: list[str]) -> Cells:
         keys = texts
 
     spelling: dict[str, str] = {}
-    for position in sorted(range(len(texts)), key=lambda i: (-counts[i], texts[i])):
+    for position in sorted(
+        range(len(texts)), key=lambda i: (texts[i][-1] in ".,;:", -counts[i], texts[i])
+    ):
         spelling.setdefault(keys[position], texts[position])
-    changes = [
-        f"{quoted(text)} as {quoted(spelling[key])}"
-        for text, key in zip(texts, keys, strict=True)
-        if text != spelling[key]
-    ]
-    if changes:
-        notes.append(f"In {quoted(name)}, read {listed(changes)}.")
+    pairs = {t: spelling[key] for t, key in zip(texts, keys, strict=True) if t != spelling[key]}
+    if pairs:
+        notes.append(Note.of(NoteKind.SPELLINGS, name, pairs=pairs))
     levels = pd.Index(sorted(spelling.values()), dtype="str")
     merged = np.append(levels.get_indexer(pd.Index([spelling[key] for key in keys])), -1)[codes]
     return pd.Series(pd.Categorical.from_codes(merged, levels))

@@ -32,6 +32,18 @@ class Choices:
     date_order: str | None = None
     decimal: str | None = None
 
+    @classmethod
+    def of(cls, **given: Any) -> "Choices":
+        """From arguments as users give them, where one value can stand for a list of one."""
+        for name in ("positive", "negative", "include", "exclude", "categorical", "numeric"):
+            given[name] = as_texts(given.get(name))
+        if given.get("features") is not None:
+            given["features"] = as_texts(given["features"])
+        missing = given.get("missing", ())
+        codes = missing if isinstance(missing, Mapping) else {EVERY_COLUMN: missing}
+        given["missing"] = {str(name): as_texts(values) for name, values in codes.items()}
+        return cls(**given)
+
     def __post_init__(self) -> None:
         if self.date_order not in (None, *DATE_ORDERS):
             raise CohortError("Dates are either “day-first” or “month-first”.", "date_order")

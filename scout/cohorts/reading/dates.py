@@ -35,14 +35,12 @@ def moments(name: str, cells: Cells, date_order: str | None, option: str) -> Flo
         day, month = (0, 1) if _is_day_first(name, texts, parts, date_order) else (1, 0)
         year = parts[2].map(_full_year, na_action="ignore")
         texts = (year + "-" + parts[month] + "-" + parts[day] + parts[3]).fillna(texts)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        parsed = pd.to_datetime(texts, format="ISO8601", errors="coerce", utc=True)
-        rest = parsed.isna() & texts.str.lower().str.fullmatch(_ANY_DATE)
-        # Without this guard, 2024-13-01 would be read as the 13th of January.
-        rest &= ~texts.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)")
-        others = pd.to_datetime(texts.where(rest), format="mixed", errors="coerce", utc=True)
-    seconds = np.fmax(_as_numbers(parsed), _as_numbers(others))
+    # Left to itself, the parser would take 2024-13-01 for the 13th of January, and 7 for a date.
+    is_date = texts.str.lower().str.fullmatch(rf"{_ANY_DATE}|\d{{8}}|\d{{4}}(?:-.*)?")
+    is_date &= ~texts.str.match(r"\d{4}[-/.](1[3-9]|[2-9]\d)")
+    with warnings.catch_warnings(action="ignore"):
+        dates = pd.to_datetime(texts.where(is_date), format="mixed", errors="coerce", utc=True)
+    seconds = _as_numbers(dates)
     if np.isnan(seconds).any():
         raise CohortError(
             f"{quoted(name)} cannot say when patients came, because "

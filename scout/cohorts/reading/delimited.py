@@ -3,31 +3,25 @@
 import csv
 import io
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.grid import HEAD_ROWS, find_header, header_notes, table_from_rows
+from scout.cohorts.notes import Note
+from scout.cohorts.reading.grid import HEAD_ROWS, find_header, table_from_rows
 from scout.cohorts.reading.limits import MOST_ROWS, check_shape
 from scout.cohorts.reading.table import Table, make_table
 from scout.words import quoted
 
-if TYPE_CHECKING:
-    from _csv import Reader
-
-# On a tie the comma loses, because it may be a decimal mark.
-_SEPARATORS = "\t;|,"
+_SEPARATORS = [",", ";", "\t", "|", " "]
 _HEAD_CHARACTERS = 2**21
 
 
-def read_delimited(text: str, separator: str | None, notes: list[str]) -> Table:
+def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table:
     if re.match(r"\s*(<(\?xml|!doctype|html|table)|[{\[]\s*[\"{]|%PDF)", text, re.IGNORECASE):
         raise CohortError(
             "This is a web page, a PDF or a JSON or XML file, not a table. Open it in a "
@@ -37,7 +31,7 @@ def read_delimited(text: str, separator: str | None, notes: list[str]) -> Table:
         separator, text = separator or declared[1], text[declared.end() :]
     text = text.rstrip("\n")
     separator = "\t" if separator in ("tab", "\\t") else separator
-    separator = separator or _find_separator(text[:_HEAD_CHARACTERS])
+    separator = separator or _find_separator(text)
     if len(separator) != 1 or separator in '"\n\r':
         raise CohortError(
             f"The separator must be one character, or “tab”, not {quoted(separator)}.", "separator"
@@ -55,27 +49,18 @@ def read_delimited(text: str, separator: str | None, notes: list[str]) -> Table:
     return table
 
 
-def _find_separator(head: str) -> str:
-    def agreeing_rows(separator: str) -> int:
-        widths: Counter[int] = Counter()
-        with suppress(csv.Error):
-            for row in islice(_reader(head, separator), HEAD_ROWS):
-                widths[len(row)] += len(row) > 1
-        return max(widths.values(), default=0)
+def _find_separator(text: str) -> str:
+    from clevercsv import Detector
 
-    best = max(_SEPARATORS, key=agreeing_rows)
-    lines = min(head.count("\n") + 1, HEAD_ROWS)
-    return " " if agreeing_rows(best) < lines / 4 and agreeing_rows(" ") > 0.8 * lines else best
-
-
-def _reader(text: str, separator: str) -> "Reader":
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    head = "\n".join(text[:20_000].split("\n")[:50])
+    dialect = Detector().detect(head, delimiters=_SEPARATORS)
+    return (dialect and dialect.delimiter) or ","
 
 
 def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
     """Each row with the line it starts on."""
     # The extra line is swallowed if, and only if, a quotation mark is left open.
-    reader = _reader(text + "\n\n", separator)
+    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
     last_line = text.count("\n") + 1
     line = 1
     try:
@@ -101,7 +86,7 @@ def _swallows_rows(row: list[str], separator: str) -> bool:
     )
 
 
-def _read_regular(text: str, separator: str, notes: list[str]) -> Table | None:
+def _read_regular(text: str, separator: str, notes: list[Note]) -> Table | None:
     """The quick way, for a file with one full row per line. None for any other."""
     if separator == " " or not separator.isascii() or ('"' in text and f'{separator} "' in text):
         return None
@@ -112,10 +97,10 @@ def _read_regular(text: str, separator: str, notes: list[str]) -> Table | None:
     head = [row for _, row in numbered]
     if len(head) < HEAD_ROWS:
         return None
-    header, first_data = find_header(head)
-    if first_data >= len(head):
+    header = find_header(head, [line for line, _ in numbered])
+    if header.first_data >= len(head):
         return None
-    names, first_line = head[header], numbered[first_data][0]
+    names, first_line = header.names, numbered[header.first_data][0]
     data, start = text.encode(), 0
     for _ in range(first_line - 1):
         start = data.index(b"\n", start) + 1
@@ -139,7 +124,7 @@ def _read_regular(text: str, separator: str, notes: list[str]) -> Table | None:
     if parsed.num_rows != count:
         return None
     check_shape(count, len(names))
-    notes += header_notes(head, header, first_data)
+    notes += header.notes
     frame = parsed.to_pandas()
     lines = np.arange(first_line, first_line + count)
     return make_table(names, [frame[key] for key in keys], lines, notes, separator)

@@ -1,86 +1,60 @@
 """The ways in which files say that a value is missing."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
-from scout.arrays import Floats, Integers
-from scout.cohorts.cohort import Caution
+from scout.arrays import Flags, Floats
 from scout.cohorts.reading.table import Cells, fold, is_text
-from scout.words import count_of, on_lines, quoted, quoted_list
 
+_DASHES = ("-", "\u2013")
+_REDCAP_CODES = ("NASK", "ASKU", "NAVU")
 # "None" is absent on purpose: it is a grade of cough.
 _MARKERS = (
     *("na", "n/a", "n.a.", "n.a", "nan", "<na>", "nat", "null", "\\n", ".", "..", "?", "??"),
-    *("-", "--", "---", "\u2013", "\u2014", "missing", "(missing)", "(blank)", "unknown", "unk"),
+    *("--", "---", "\u2014", "missing", "(missing)", "(blank)", "unknown", "unk"),
     *("not known", "not recorded", "not available", "not done", "not measured", "no data"),
     *("#n/a", "#null!", "#value!", "#div/0!", "#ref!", "#num!", "#name?"),
 )
-_SPELLINGS = sorted(
-    {
-        spelling
-        for marker in _MARKERS
-        for spelling in (marker, marker.upper(), marker.title(), marker.capitalize())
-    }
-    | {"NaN", "NaT", "N/a"}
+MARKERS = frozenset(
+    {case(marker) for marker in _MARKERS for case in (str, str.upper, str.title, str.capitalize)}
+    | {"NaN", "NaT", "N/a", *_DASHES, *_REDCAP_CODES}
 )
-_CODES = np.array([-1, -7, -8, -9, 77, 88, 99, 99.9, 777, 888, 998, 999, 999.9, 9999, 99999])
+# REDCap's other codes are also a country, a kind of complaint, a nurse and so on.
+_CODES_IF_ALONE = frozenset({"NI", "INV", "MSK", "NAV", "NP"})
+_CANDIDATES = sorted(MARKERS | _CODES_IF_ALONE)
 
 
-def without_markers(name: str, cells: Cells, declared: Sequence[str], notes: list[str]) -> Cells:
+def marked_missing(cells: Cells, declared: Sequence[str]) -> Flags:
     if not is_text(cells):
-        return cells
-    marked = cells.isin(_SPELLINGS)
+        return np.zeros(len(cells), bool)
+    marked = cells.isin(_CANDIDATES)
+    if marked.any():
+        marked &= ~cells.isin(_meant_as_values(set(cells[marked].unique()), cells[~marked]))
     if declared:
         marked |= cells.str.casefold().isin([fold(text) for text in declared])
-    if not marked.any():
-        return cells
-    notes.append(
-        f"In {quoted(name)}, {quoted_list(cells[marked].unique())} counted as not recorded "
-        f"({count_of(int(marked.sum()), 'cell')})."
-    )
-    return cells.mask(marked)
+    return marked.to_numpy()
 
 
-def without_codes(name: str, values: Floats, declared: Sequence[str], notes: list[str]) -> Floats:
-    """Blank out declared codes however they are spelt, and infinities."""
-    codes = []
-    for text in declared:
-        try:
-            codes.append(float(text.replace(",", ".")))
-        except ValueError:
-            continue
+def _meant_as_values(found: set[str], others: Cells) -> list[str]:
+    """The markers that this column's other values show to be real."""
+    real: list[str] = []
+    others = others.dropna()
+    # Beside a plus, a dash is a negative, unless the column has another word for that.
+    if found & set(_DASHES) and others.str.fullmatch(r"\++|[1-4]\+").any():
+        real += () if others.str.fullmatch("0|neg.*|nil", case=False).any() else _DASHES
+    if found & _CODES_IF_ALONE and not found & set(_REDCAP_CODES):
+        is_plain = others.str.fullmatch(r"[-<>\d.,]+|yes|no|(?:fe)?male", case=False)
+        real += () if is_plain.mean() > 0.9 else _CODES_IF_ALONE
+    return real
+
+
+def coded_missing(values: Floats, declared: Sequence[str]) -> Flags:
+    """Declared codes however they are spelt, and infinities."""
     # Squaring anything larger overflows, and no measurement comes near it.
-    marked = np.isin(values, codes) | (values > 1e100) | (values < -1e100)
-    if not marked.any():
-        return values
-    found = (f"{value:g}" for value in np.unique(values[marked]))
-    notes.append(
-        f"In {quoted(name)}, {quoted_list(found)} counted as not recorded "
-        f"({count_of(int(marked.sum()), 'cell')})."
-    )
-    return np.where(marked, np.nan, values)
-
-
-def suspect_codes(name: str, values: Floats, lines: Integers) -> list[Caution]:
-    """Point at values such as 999 that lie far from every other. They are never removed unasked."""
-    codes = np.concatenate([_CODES, -_CODES[4:]])
-    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], codes).any():
-        return []
-    is_code = np.isin(values, codes)
-    others = values[~is_code & ~np.isnan(values)]
-    if not len(others):
-        return []
-    low, high = others.min(), others.max()
-    reach = max(high - low, 1.0)
-    far = (values > high + reach) | (values < low - reach)
-    far |= (values < 0) & (low >= 0) & (len(np.unique(others[:1000])) > 2)
-    return [
-        Caution(
-            f"{quoted(name)} is {code:g} for {count_of(int((values == code).sum()), 'patient')} "
-            f"({on_lines(lines[values == code])}), while the rest run from {low:g} to {high:g}. "
-            f"If {code:g} is a code for “not recorded”, declare it missing. Until then it counts "
-            "as a real value."
-        )
-        for code in np.unique(values[is_code & far])
-    ]
+    marked = np.abs(values) > 1e100
+    for text in declared:
+        with suppress(ValueError):
+            marked |= values == float(text.replace(",", "."))
+    return marked

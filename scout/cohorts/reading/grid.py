@@ -1,16 +1,19 @@
 """Find the column names among the first rows of a text file or a sheet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
+from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.reading.gaps import MARKERS
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Table, make_table
-from scout.words import count_of, on_lines
+from scout.words import count_of
 
 Row = Sequence[str]
 
@@ -18,9 +21,14 @@ HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+<>]?[\d.,]*\d%?\s*")
 
 
-def find_header(head: Sequence[Row]) -> tuple[int, int]:
-    """The position of the row of names, and of the first row of data."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in head]
+class Header(NamedTuple):
+    names: list[str]
+    first_data: int  # the position of the first row of patients
+    notes: list[Note]
+
+
+def find_header(head: Sequence[Row], lines: Sequence[int]) -> Header:
+    filled = [sum(map(bool, map(str.strip, row))) for row in head]
     used = [position for position, count in enumerate(filled) if count]
     if not used:
         raise CohortError("The file is empty. Export it again with one row per patient.")
@@ -39,16 +47,28 @@ def find_header(head: Sequence[Row]) -> tuple[int, int]:
         raise CohortError(
             "The first row holds values rather than column names. Add a row of names at the top."
         )
-    has_units = len(below) >= 5 and _is_units(head[below[0]], [head[p] for p in below[1:]])
-    return header, below[0] + 1 if has_units else header + 1
+    names, notes = list(head[header]), []
+    labels: list[int] = []
+    while len(below) >= 5 and len(labels) < 3 and _is_labels([head[p] for p in below]):
+        labels.append(below.pop(0))
+    if titles := used.index(header):
+        notes.append(Note.of(NoteKind.TITLES, skipped=count_of(titles, "line")))
+    # A second row that names columns which the first does not sits under group headings.
+    pairs = list(zip_longest(names, head[labels[0]], fillvalue="")) if labels else []
+    if any(lower.strip() and not upper.strip() for upper, lower in pairs[1:]):
+        names = [lower.strip() or upper for upper, lower in pairs]
+    elif labels:
+        notes.append(Note.of(NoteKind.LABEL_ROWS, lines=[lines[p] for p in labels]))
+    return Header(names, max(labels, default=header) + 1, notes)
 
 
-def _columns_under(row: Row, rows: Sequence[Row]) -> list[tuple[str, list[str]]]:
-    return [
-        (cell.strip(), [r[i].strip() for r in rows if i < len(r) and r[i].strip() and r != row])
+def _columns_under(row: Row, rows: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
+    rows = [other for other in rows if other != row]
+    return (
+        (cell.strip(), [text for r in rows if i < len(r) and (text := r[i].strip())])
         for i, cell in enumerate(row)
         if cell.strip()
-    ]
+    )
 
 
 def _is_numeric(cells: list[str]) -> bool:
@@ -62,38 +82,37 @@ def _names_columns(head: Sequence[Row], position: int) -> bool:
     )
 
 
+def _is_categorical(cells: list[str]) -> bool:
+    return 0 < len(set(cells)) <= len(cells) / 3
+
+
 def _is_data(row: Row, rows: Sequence[Row]) -> bool:
-    signs = [
+    signs = (
         bool(_NUMBER.fullmatch(cell)) if _is_numeric(below) else cell in below
         for cell, below in _columns_under(row, rows)
-        if _is_numeric(below) or 0 < len(set(below)) <= len(below) / 3
-    ]
-    return bool(signs) and all(signs)
-
-
-def _is_units(row: Row, rows: Sequence[Row]) -> bool:
-    """Whether this is a second row of labels: different words over two columns of numbers."""
-    columns = _columns_under(row, rows)
-    over_numbers = {cell for cell, below in columns if _is_numeric(below)}
-    return len(over_numbers) >= 2 and not any(
-        _NUMBER.fullmatch(cell) or cell in below for cell, below in columns
+        if cell not in MARKERS and (_is_numeric(below) or _is_categorical(below))
     )
+    return next(signs, False) and all(signs)
 
 
-def header_notes(head: Sequence[Row], header: int, first_data: int) -> list[str]:
-    titles = sum(any(cell.strip() for cell in row) for row in head[:header])
-    notes = [f"Skipped {count_of(titles, 'line')} above the column names."] if titles else []
-    if first_data > header + 1:
-        notes.append("Skipped a row of units or labels under the column names.")
-    return notes
+def _is_labels(rows: Sequence[Row]) -> bool:
+    """Whether the first is a row of labels: words over numbers, and none that a patient has."""
+    if any(_NUMBER.fullmatch(cell) for cell in rows[0]):
+        return False
+    columns = list(_columns_under(rows[0], rows[1:]))
+    words = [(cell, below) for cell, below in columns if cell not in MARKERS]
+    over_numbers = {cell for cell, below in words if _is_numeric(below)}
+    over_either = over_numbers | {cell for cell, below in words if _is_categorical(below)}
+    is_new = not any(cell in below for cell, below in columns)
+    return bool(over_numbers) and len(over_either) >= 2 and is_new
 
 
 def table_from_rows(
-    rows: Sequence[Row], lines: Sequence[int], notes: list[str], separator: str | None = None
+    rows: Sequence[Row], lines: Sequence[int], notes: list[Note], separator: str | None = None
 ) -> Table:
-    header, first_data = find_header(rows[:HEAD_ROWS])
-    notes += header_notes(rows[:HEAD_ROWS], header, first_data)
-    names, body, body_lines = list(rows[header]), rows[first_data:], np.array(lines[first_data:])
+    names, first_data, about_header = find_header(rows[:HEAD_ROWS], lines)
+    notes += about_header
+    body, body_lines = rows[first_data:], np.array(lines[first_data:])
     check_shape(len(body), len(names))
     if separator is not None:
         names = _check_widths(names, body, list(body_lines), notes)
@@ -103,7 +122,7 @@ def table_from_rows(
 
 
 def _check_widths(
-    names: list[str], body: Sequence[Row], lines: list[int], notes: list[str]
+    names: list[str], body: Sequence[Row], lines: list[int], notes: list[Note]
 ) -> list[str]:
     """Refuse rows whose cells may have slid into the wrong columns."""
     rows = [(line, row) for line, row in zip(lines, body, strict=True) if len(row) > 1]
@@ -126,8 +145,5 @@ def _check_widths(
     named = max(position for position, name in enumerate(names, start=1) if name.strip())
     short = [line for line, row in rows if len(row) < named and any(map(str.strip, row))]
     if short:
-        notes.append(
-            f"There are fewer cells than column names on {on_lines(short)}. The last columns were "
-            "taken as blank there: check that no cell is missing from the middle."
-        )
+        notes.append(Note.of(NoteKind.SHORT_ROWS, lines=short))
     return names

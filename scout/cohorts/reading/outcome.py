@@ -5,9 +5,11 @@ import pandas as pd
 
 from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import CohortError
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
-from scout.cohorts.reading.table import cell_text, fold
+from scout.cohorts.reading.doubts import suspect_codes
+from scout.cohorts.reading.table import Cells, cell_text, fold
 from scout.words import listed, on_lines, quoted, quoted_list
 
 ILL_WORDS = frozenset(
@@ -22,12 +24,16 @@ _NO_RESULT = frozenset(
     {"inconclusive", "indeterminate", "equivocal", "invalid", "pending", "void", "cancelled"}
     | {"canceled", "insufficient", "insufficient sample", "not tested", "untested", "refused"}
     | {"declined", "unsatisfactory", "inadequate", "error", "failed", "not performed"}
+    | {"awaited", "awaiting", "awaiting result", "result pending", "no result", "no sample"}
+    | {"not taken", "not sent", "not ordered", "not requested", "not collected", "not indicated"}
 )
+# Among the 1s and 0s of `read_outcome`: a real result that was chosen as neither ill nor well.
+ANOTHER_RESULT = -1.0
 
 
 def outcome_key(text: str) -> str:
     """One spelling for each result: 1.0 is 1, and Not_Detected is not detected."""
-    key = fold(text).replace("\u2212", "-")
+    key = fold(text).replace("\u2212", "-").replace("\u2013", "-")
     try:
         return cell_text(float(key.replace(",", ".")) + 0.0)
     except ValueError:
@@ -36,16 +42,12 @@ def outcome_key(text: str) -> str:
 
 def distinct_results(columns: Columns, name: str) -> tuple["pd.Series[int]", list[str]]:
     """Each row's position among the column's distinct results (-1 for a gap), and those results."""
-    written = columns.table.cells[name]
-    cells = columns.cells(name, [])
-    if (written == "+").any():  # beside a plus, a dash is a result rather than a gap
-        cells = cells.mask(written.isin(["-", "\u2013"]), "-")
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = pd.factorize(columns.cells(name))
     return pd.Series(codes), [cell_text(value) for value in distinct]
 
 
-def read_outcome(columns: Columns, name: str, choices: Choices, notes: list[str]) -> Floats:
-    """1 for ill, 0 for well, and NaN where there is no clear result."""
+def read_outcome(columns: Columns, name: str, choices: Choices, notes: list[Note]) -> Floats:
+    """1 for ill, 0 for well, NaN where there is no clear result, or else `ANOTHER_RESULT`."""
     if choices.cutoff is not None:
         return _by_cutoff(columns, name, choices.cutoff, choices.ill_below, notes)
     codes, texts = distinct_results(columns, name)
@@ -59,13 +61,14 @@ def read_outcome(columns: Columns, name: str, choices: Choices, notes: list[str]
         lines = columns.table.lines[codes.isin([i for i, k in enumerate(keys) if k in unclear])]
         raise _question(columns, name, [spelling[k] for k in sorted(unclear)], lines, ill, well)
 
+    meaning = dict.fromkeys(unclear, ANOTHER_RESULT) | dict.fromkeys(ill, 1.0)
+    meaning |= dict.fromkeys(well, 0.0)
+    results: Floats = np.array([*(meaning.get(key, np.nan) for key in keys), np.nan])[codes]
     if ill and well and (ill, well) != ({"1"}, {"0"}):
-        notes.append(
-            f"In {quoted(name)}, {quoted_list(spelling[key] for key in sorted(ill))} counted as "
-            f"ill, and {quoted_list(spelling[key] for key in sorted(well))} as not ill."
-        )
-    meaning = [1.0 if key in ill else 0.0 if key in well else np.nan for key in keys]
-    return np.array([*meaning, np.nan])[codes]
+        spelt: Cells = pd.Series([spelling[key] for key in keys], dtype="category").iloc[codes]
+        as_ill, as_well = (columns.table.on_lines(spelt, results == side) for side in (1, 0))
+        notes.append(Note.of(NoteKind.OUTCOME_WORDS, name, lines=(), values=as_ill, well=as_well))
+    return results
 
 
 def _sides(
@@ -123,7 +126,9 @@ def _question(
     return CohortError(f"{quoted(name)} holds {values}. Say which value means ill.", "positive")
 
 
-def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: list[str]) -> Floats:
+def _by_cutoff(
+    columns: Columns, name: str, cutoff: float, below: bool, notes: list[Note]
+) -> Floats:
     if not columns.holds_numbers(name):
         raise CohortError(
             f"{quoted(name)} does not hold numbers, so it takes no cut-off. Say which value means "
@@ -134,7 +139,10 @@ def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: l
     values = reading.values.to_numpy()
     notes += reading.notes
     rule = f"below {cutoff:g}" if below else f"{cutoff:g} or more"
-    notes.append(f"A patient counted as ill when {quoted(name)} was {rule}.")
+    notes.append(Note.of(NoteKind.OUTCOME_CUTOFF, name, rule=rule))
+    for code in suspect_codes(name, values, columns.table.lines):
+        side = "ill" if (code.values[0] >= cutoff) != below else "well"
+        notes.append(Note.of(NoteKind.CODE_IN_OUTCOME, name, side=side, **code.facts))
 
     # A result of "<7" lies below a cut-off of 7, and says nothing about one of 6.5.
     written = columns.table.cells[name].astype("str")

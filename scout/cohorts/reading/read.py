@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.reading.build import build_cohort
-from scout.cohorts.reading.choices import EVERY_COLUMN, Choices, as_texts
+from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.sources import Source, open_sheets, pick_sheet
 
 Names = str | Iterable[str]
@@ -61,19 +61,18 @@ def read_cohort(
     Raises:
         CohortError: The table cannot be used, or is ambiguous.
     """
-    codes = missing if isinstance(missing, Mapping) else {EVERY_COLUMN: missing}
-    choices = Choices(
+    choices = Choices.of(
         outcome=str(outcome),
-        positive=as_texts(positive),
-        negative=as_texts(negative),
+        positive=positive,
+        negative=negative,
         cutoff=cutoff,
         ill_below=ill_below,
-        features=None if features is None else as_texts(features),
-        include=as_texts(include),
-        exclude=as_texts(exclude),
-        categorical=as_texts(categorical),
-        numeric=as_texts(numeric),
-        missing={str(name): as_texts(values) for name, values in codes.items()},
+        features=features,
+        include=include,
+        exclude=exclude,
+        categorical=categorical,
+        numeric=numeric,
+        missing=missing,
         identifier=identifier,
         first_row_only=first_row_only,
         order_by=order_by,

@@ -3,19 +3,23 @@
 import gzip
 import io
 import os
+import re
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.binary import Sheets, read_binary
+from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.reading.binary import read_binary
 from scout.cohorts.reading.decoding import decode
 from scout.cohorts.reading.delimited import read_delimited
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes
-from scout.cohorts.reading.table import Table, fold, table_from_frame
+from scout.cohorts.reading.records import as_one_row_each
+from scout.cohorts.reading.table import Sheets, Table, fold, table_from_frame
 from scout.words import quoted, quoted_list
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | pd.DataFrame
@@ -30,18 +34,35 @@ _SIGNATURES = {
     # Stata 12 and earlier: a release number, a byte order and a 1.
     **{bytes([release, order, 1]): "Stata" for release in range(104, 116) for order in (1, 2)},
 }
+# Formats that are too rare to read: how each begins, and what to do instead.
+_UNREAD = {
+    rb"HEADER RECORD\*{7}LIB|\x00{12}\xc2\xea\x81\x60": "a SAS file. Export it as CSV, with "
+    "PROC EXPORT",
+    rb"(?:RD[AX][23]\n)?X\n\x00\x00\x00[\x02\x03]": "an R file. Save it as CSV, with write.csv",
+    rb"(?s).{40}ASCII SPSS PORT FILE": "an SPSS portable file. Save it from SPSS as .sav",
+}
 
 
 def open_sheets(
     source: Source, *, encoding: str | None = None, separator: str | None = None
 ) -> Sheets:
+    return {
+        name: as_one_row_each(sheet) if isinstance(sheet, Table) else sheet
+        for name, sheet in _as_saved(source, encoding, separator).items()
+    }
+
+
+def _as_saved(source: Source, encoding: str | None, separator: str | None) -> Sheets:
     if isinstance(source, pd.DataFrame):
         return {"": table_from_frame(source)}
     data = _unpacked(read_bytes(source))
     for signature, kind in _SIGNATURES.items():
         if data.startswith(signature):
             return read_binary(data, kind)
-    notes: list[str] = []
+    for start, what in _UNREAD.items():
+        if re.match(start, data):
+            raise CohortError(f"This cannot be read, because it is {what}.")
+    notes: list[Note] = []
     return {"": read_delimited(decode(data, encoding, notes), separator, notes)}
 
 
@@ -71,7 +92,7 @@ def pick_sheet(sheets: Sheets, sheet: str | None, outcome: str | None = None) ->
         raise table
     if len(sheets) == 1:
         return table
-    return Table(table.cells, table.lines, [f"Read the sheet {quoted(names[0])}.", *table.notes])
+    return replace(table, notes=[Note.of(NoteKind.SHEET, sheet=quoted(names[0])), *table.notes])
 
 
 def read_bytes(source: Source) -> bytes:
@@ -90,7 +111,7 @@ def read_bytes(source: Source) -> bytes:
             ) from None
     elif hasattr(source, "read") and not isinstance(source, pd.DataFrame):
         try:
-            data = source.read(MOST_BYTES + 1)
+            data = source.read(MOST_BYTES + 1) or _read_again(source)
         except UnicodeError:
             raise CohortError(
                 "The file was opened as text in the wrong encoding. Give its path instead."
@@ -100,6 +121,13 @@ def read_bytes(source: Source) -> bytes:
     data = data.encode(errors="replace") if isinstance(data, str) else data
     check_bytes(len(data))
     return data
+
+
+def _read_again(file: IO[Any]) -> Any:
+    if not (hasattr(file, "seekable") and file.seekable()):
+        raise CohortError("The file is empty, or has already been read. Open it again.")
+    file.seek(0)
+    return file.read(MOST_BYTES + 1)
 
 
 def _unpacked(data: bytes) -> bytes:
@@ -113,7 +141,7 @@ def _unpacked(data: bytes) -> bytes:
         archive = zipfile.ZipFile(io.BytesIO(data))
         check_bytes(sum(member.file_size for member in archive.infolist()), unpacked=True)
         names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
-        if {"[Content_Types].xml", "mimetype"} & set(names):
+        if {"[content_types].xml", "mimetype"} & set(map(str.lower, names)):
             return data
         inner = archive.read(names[0]) if len(names) == 1 else None
     except CohortError:

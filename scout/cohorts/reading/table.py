@@ -4,7 +4,7 @@ import datetime
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -14,12 +14,18 @@ import pyarrow as pa
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import CohortError
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.limits import check_shape
-from scout.words import count_of, on_lines, quoted, quoted_list
+from scout.words import count_of, quoted, quoted_list
 
 Cells: TypeAlias = "pd.Series[Any]"
 
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average|median|count)\b", re.IGNORECASE)
+# These could also be a patient's name or initials, so one alone at the end is kept.
+_STATISTIC = re.compile(
+    r"(s\.?d|std?\.? ?(dev)?|standard \w+|sem?|var(iance)?|min(imum)?|max(imum)?|range|iqr|n|%)\W*",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +33,17 @@ class Table:
     # Each column holds trimmed text, numbers or dates. A blank cell is NaN.
     cells: pd.DataFrame
     lines: Integers
-    notes: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     # Set for text files, where it hints at the decimal mark.
     separator: str | None = None
+    # For each column of an SPSS or Stata file whose labels are shown: each code's label.
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    # The columns that were made by splitting another.
+    parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    def on_lines(self, column: Cells, rows: Flags) -> Cells:
+        """Some of a column's cells, indexed by their lines, as a note holds them."""
+        return column[rows].set_axis(self.lines[rows])
 
     def find(self, name: object, option: str) -> str:
         """The column that a user means, forgiving case and spacing."""
@@ -40,6 +54,10 @@ class Table:
                 f"There is no column {quoted(name)}. Choose from {quoted_list(names, 30)}.", option
             )
         return str(matches[0])
+
+
+# Each sheet's table, or the reason that it has none. Other formats have one, under the name "".
+Sheets: TypeAlias = dict[str, Table | CohortError]
 
 
 def fold(text: str) -> str:
@@ -66,7 +84,7 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def table_from_frame(frame: pd.DataFrame, notes: Sequence[str] = ()) -> Table:
+def table_from_frame(frame: pd.DataFrame, notes: Sequence[Note] = ()) -> Table:
     check_shape(*frame.shape)
     if any(name is not None for name in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
@@ -98,7 +116,7 @@ def make_table(
     names: list[str],
     columns: list[Cells],
     lines: Integers,
-    notes: list[str],
+    notes: list[Note],
     separator: str | None = None,
 ) -> Table:
     """Trim the cells, and drop what is not a patient: blank rows, repeated headers, totals."""
@@ -110,14 +128,14 @@ def make_table(
     keep = filled > 0
     blank_inside = int((~keep[: len(keep) - int(keep[::-1].argmax())]).sum()) if keep.any() else 0
     if blank_inside:
-        notes.append(f"Skipped {count_of(blank_inside, 'blank row')}.")
+        notes.append(Note.of(NoteKind.BLANK_ROWS, skipped=count_of(blank_inside, "blank row")))
     repeats = _repeated_headers(names, columns, keep)
     if repeats.any():
-        notes.append(f"Skipped the column names where they recur, on {on_lines(lines[repeats])}.")
+        notes.append(Note.of(NoteKind.REPEATED_HEADER, lines=lines[repeats]))
         keep &= ~repeats
     footer = _footer(columns, filled, keep)
     if footer:
-        notes.append(f"Skipped a total or a remark under the table, on {on_lines(lines[footer])}.")
+        notes.append(Note.of(NoteKind.FOOTER, lines=lines[footer]))
         keep[footer] = False
     if not keep.any():
         raise CohortError(
@@ -149,26 +167,27 @@ def _repeated_headers(names: list[str], columns: list[Cells], candidates: Flags)
     repeats = candidates.copy()
     for name, column in zip(names, columns, strict=True):
         if name and repeats.any():
-            same = is_text(column) and (column.str.lstrip("\ufeff") == name).to_numpy(dtype=bool)
-            repeats &= same
+            repeats &= is_text(column) and column.isin([name, "\ufeff" + name]).to_numpy()
     return repeats & any(names)
 
 
 def _footer(columns: list[Cells], filled: Integers, keep: Flags) -> list[int]:
     footer: list[int] = []
+    is_sure = False
     for row in np.flatnonzero(keep)[:0:-1][:10]:
         first = next(column for column in columns if pd.notna(column.iloc[row]))
         cell = first.iloc[row]
         if not isinstance(cell, str) or (first == cell).sum() > 1:
             break
         is_remark = filled[row] == 1 and len(columns) > 2 and " " in cell
-        if not (is_remark or _SUMMARY_ROW.match(cell)):
+        if not (is_remark or _SUMMARY_ROW.match(cell) or _STATISTIC.fullmatch(cell)):
             break
+        is_sure = bool(footer) or not _STATISTIC.fullmatch(cell) or not keep[row - 1]
         footer.insert(0, int(row))
-    return footer
+    return footer if is_sure else []
 
 
-def _named(names: list[str], columns: list[Cells], notes: list[str]) -> pd.DataFrame:
+def _named(names: list[str], columns: list[Cells], notes: list[Note]) -> pd.DataFrame:
     named: dict[str, Cells] = {}
     taken = set(names)
     for position, (given, column) in enumerate(zip(names, columns, strict=True), start=1):
@@ -179,10 +198,7 @@ def _named(names: list[str], columns: list[Cells], notes: list[str]) -> pd.DataF
             copy = next(n for n in range(2, len(names) + 2) if f"{name} ({n})" not in taken)
             name = f"{name} ({copy})"
             taken.add(name)
-            notes.append(
-                f"More than one column is called {quoted(given)}. Column {position} is now "
-                f"{quoted(name)}."
-            )
+            notes.append(Note.of(NoteKind.RENAMED, name, name=quoted(given), position=position))
         named[name] = column
     if len(named) < 2:
         raise CohortError(

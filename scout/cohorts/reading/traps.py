@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Integers
-from scout.cohorts.cohort import Caution
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.table import Cells
-from scout.words import count_of, on_lines, quoted
 
 # A pattern counts only if chance would produce it less than once in a million columns.
 _LOG_CHANCE = math.log(1e-6)
@@ -32,17 +31,32 @@ def giveaway(values: Cells, ill: Flags) -> str | None:
     return None
 
 
-def near_giveaway(name: str, values: Cells, ill: Flags) -> Caution | None:
+def near_giveaway(values: Cells, ill: Flags) -> NoteKind | None:
+    """The caution that this column deserves for predicting suspiciously well, if any."""
     stride = max(min(int(ill.sum()), int((~ill).sum())) // 2000, 1)
     values, ill = values.iloc[::stride], ill[::stride]
     recorded = values.notna().to_numpy()
-    values, ill = values[recorded], ill[recorded]
-    if _beyond_chance(ill, ill) and _separates(values, ill, _NEARLY_ALL):
-        return Caution(
-            f"{quoted(name)} predicts the outcome almost perfectly. It was kept: check that it is "
-            "known before the test."
-        )
-    return None
+    known, known_ill = values[recorded], ill[recorded]
+    if _beyond_chance(known_ill, known_ill) and _separates(known, known_ill, _NEARLY_ALL):
+        return NoteKind.NEAR_GIVEAWAY
+    return NoteKind.MISSES_NO_CASE if _misses_no_case(values, ill) else None
+
+
+def _misses_no_case(values: Cells, ill: Flags) -> bool:
+    """Whether nearly all the ill share a value or a range that most of the well do not."""
+    cases = values[ill].dropna()
+    if cases.empty:
+        return False
+    if isinstance(values.dtype, pd.CategoricalDtype) or values.nunique() <= 2:
+        sides, most_well = [values == cases.mode().iloc[0]], 0.5
+    else:  # any strong measurement has a range that holds every case, so more is asked of it
+        sides, most_well = [values >= cases.min(), values <= cases.max()], 0.2
+    return any(
+        side[ill].mean() >= _NEARLY_ALL
+        and side[~ill].mean() <= most_well
+        and _beyond_chance(side, ill)
+        for side in (side.to_numpy() for side in sides)
+    )
 
 
 def _log_choose(n: int, k: int) -> float:
@@ -79,23 +93,12 @@ def _separates(values: Cells, ill: Flags, share: float) -> bool:
     return bool(ill_low > well_high or well_low > ill_high)
 
 
-def sorted_by_outcome(ill: Flags) -> Caution | None:
+def sorted_by_outcome(ill: Flags) -> Note | None:
     switches = int((ill[1:] != ill[:-1]).sum())
     expected = 2 * ill.sum() * (1 - ill.mean())
     if not ((switches == 1 and _beyond_chance(ill, ill)) or switches < (expected - 20) / 5):
         return None
-    return Caution(
-        f"The patients are {'sorted' if switches == 1 else 'bunched'} by outcome, so this cannot "
-        "be the order in which they arrived. Shuffle them, or set the arrival order from a date."
-    )
-
-
-def repeated_patients(name: str, repeats: Flags, lines: Integers) -> Caution:
-    return Caution(
-        f"The same patient is on several rows: {quoted(name)} repeats on "
-        f"{on_lines(lines[repeats])}. Each row counts as a new patient, which can flatter the risk "
-        "model. You can keep only each patient's first row."
-    )
+    return Note.of(NoteKind.SORTED_BY_OUTCOME, how="sorted" if switches == 1 else "bunched")
 
 
 def _all_differ(features: pd.DataFrame) -> bool:
@@ -106,7 +109,7 @@ def _all_differ(features: pd.DataFrame) -> bool:
     return bool(np.diff(np.sort(sums)).all())
 
 
-def copied_rows(features: pd.DataFrame, lines: Integers) -> Caution | None:
+def copied_rows(features: pd.DataFrame, lines: Integers) -> Note | None:
     """Identical rows, where the features are too detailed for that to be a coincidence."""
     sample = features.iloc[:: max(len(features) // 2000, 1)].drop_duplicates()
     chance_of_a_match = math.prod(
@@ -119,9 +122,4 @@ def copied_rows(features: pd.DataFrame, lines: Integers) -> Caution | None:
         return None
     complete = features.notna().all(axis=1).to_numpy()
     copies = pd.util.hash_pandas_object(features, index=False).duplicated().to_numpy() & complete
-    if not copies.any():
-        return None
-    return Caution(
-        f"{count_of(int(copies.sum()), 'row')} ({on_lines(lines[copies])}) repeated an earlier one "
-        "in every feature, and may be the same patient. Nothing was removed."
-    )
+    return Note.of(NoteKind.COPIED_ROWS, lines=lines[copies]) if copies.any() else None
