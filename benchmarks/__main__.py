@@ -11,7 +11,7 @@ from benchmarks.evidence import publish
 # Each module has measure(further), which yields (block name, Markdown) pairs.
 SECTIONS = (
     "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
-    "waits", "logs", "browser",
+    "waits", "untested", "logs", "browser",
 )  # fmt: skip
 
 

@@ -31,6 +31,7 @@ if not entry.takes("max_missed") or entry.policy.needs_hindsight:
     st.stop()
 also = f" Also set: {'; '.join(brief)}." if (brief := scenario_in_brief(scenario)) else ""
 st.caption(escaped(f"{scenario.origin.title}. {entry.label}. {entry.origin}{also}"))
+session.show_scope(cohort)
 session.show_warnings(assessment)
 
 names = {MISTAKE_NAMES[limit.kind]: limit for limit in assessment.limits}

@@ -32,6 +32,7 @@ calls, decisions = assessment.calls, assessment.run.decisions
 st.title("The result", anchor=False)
 st.caption(escaped(f"{origin.title}. {assessment.entry.label}. {assessment.entry.origin}"))
 st.caption(escaped(wording.how_it_was_run(assessment)))
+session.show_scope(cohort)
 session.show_warnings(assessment)
 session.show_headline(assessment)
 overview, groups, patients, risks, log = st.tabs(

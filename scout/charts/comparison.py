@@ -40,7 +40,7 @@ def tests_against_mistakes(
     )
     for (name, frontier), dash in zip(frontiers.items(), ("solid", "dot"), strict=False):
         style.add_line(chart, frontier["tested"], frontier["wrong"], name, style.GREY, dash)
-    runs = comparison.runs[comparison.runs["order"] == order]
+    runs = comparison.runs[comparison.runs["order"] == order].dropna(subset="missed")
     shares = runs.assign(x=runs["tests"] / comparison.patients, y=runs[limit.kind.rate_name])
     for position, (policy, own) in enumerate(shares.groupby("policy", sort=False)):
         colour, _, symbol = style.look(position)

@@ -11,7 +11,7 @@ from scout.measures.assessment import Assessment
 from scout.measures.summary import limit_summary, summarise
 from scout.policies.decision import Reason
 from scout.spreadsheet import to_csv_bytes
-from scout.wording import advice, clinic
+from scout.wording import advice, clinic, untested
 from scout.wording import result as wording
 from scout.wording.promise import assumptions, promise
 from scout.words import count_of, quoted_list
@@ -48,6 +48,7 @@ def main(arguments: argparse.Namespace) -> None:
         + " ".join([wording.headline(assessment), *wording.verdicts(assessment)]),
         " ".join(clinic.conditions_met(assessment)),
         " ".join(prices),
+        " ".join(untested.in_brief(cohort)),
         f"Promise: {promise(assessment)}",
         f"Assumes: {assumptions(assessment)}",
     )
@@ -58,6 +59,7 @@ def main(arguments: argparse.Namespace) -> None:
 def _clinic_summary(assessment: Assessment) -> dict[str, Any]:
     groups = assessment.group_checks.items()
     return {
+        "patients_with_no_result": len(assessment.cohort.unlabelled),
         "clinic": asdict(assessment.run.clinic),
         "always_tested": assessment.count(Reason.ALWAYS_TESTED),
         "above_the_risk_cap": assessment.count(Reason.ABOVE_THE_CAP),

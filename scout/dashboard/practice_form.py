@@ -9,6 +9,7 @@ from scout.dashboard.memory import remembered
 from scout.dashboard.selection import about_the_cohort
 from scout.measures.practice import Practice
 from scout.measures.subgroups import subgroup_columns
+from scout.measures.untested import with_the_untested
 from scout.settings import typed_number
 
 _SIDES = {False: "At the cut-off or above", True: "Below the cut-off"}
@@ -20,7 +21,11 @@ def ask_practice(cohort: Cohort) -> Practice | None:
         name = answers.choice(
             "Current practice",
             "practice",
-            remembered("subgroups", session.cohort_key(), lambda: subgroup_columns(cohort)),
+            remembered(
+                "practices",
+                session.cohort_key(),
+                lambda: subgroup_columns(with_the_untested(cohort)),
+            ),
             placeholder="None",
             help="An existing score, or a yes/no column of whom clinicians chose to test. Everyone "
             "else is sent home, and a patient with no score is tested.",

@@ -9,7 +9,8 @@ from typing import Any
 import streamlit as st
 
 from scout.bundled import APP_FOLDER
-from scout.cohorts.cohort import Caution, Cohort, CohortError
+from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.origin import Origin, built_in
 from scout.dashboard import selection
 from scout.dashboard.answers import Answers
@@ -20,7 +21,7 @@ from scout.dashboard.widgets import escaped, progress_bar
 from scout.experiments.conditions import extra_tests, without_each
 from scout.experiments.scenario import Scenario
 from scout.measures.assessment import Assessment
-from scout.wording import advice, clinic, result
+from scout.wording import advice, clinic, result, untested
 
 _this_thread = threading.local()
 
@@ -119,14 +120,21 @@ def show_warnings(assessed: Assessment) -> None:
         st.warning("\n\n".join(map(escaped, warnings)))
     if selection.cohort_name() != UPLOAD:
         return
-    cautions = [note for note in assessed.cohort.notes if isinstance(note, Caution)]
+    cautions = [
+        note for note in assessed.cohort.notes if isinstance(note, Note) and note.is_caution
+    ]
     for note in cautions:
-        if "by outcome, so this cannot" in note and not assessed.run.shuffled:
+        if note.kind is NoteKind.SORTED_BY_OUTCOME and not assessed.run.shuffled:
             st.warning(escaped(note))
             st.button("Shuffle the patients", on_click=lambda: Answers(UPLOAD).set(shuffle=True))
     if cautions:
         label = f"Cautions about this file: {len(cautions)}. Read them on the Cohort page."
         st.page_link("pages/cohort.py", label=label, icon=":material/warning:")
+
+
+def show_scope(patients: Cohort) -> None:
+    if scope := untested.scope(len(patients), len(patients.unlabelled)):
+        st.info(escaped(scope))
 
 
 def show_headline(assessed: Assessment) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,6 +21,7 @@ from scout.measures.practice import Practice
 from scout.measures.proportions import Proportion
 from scout.measures.subgroups import rate
 from scout.measures.summary import Calls, LimitCheck
+from scout.measures.untested import with_the_untested
 from scout.measures.workload import Waits
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, Mistake
@@ -67,6 +69,8 @@ class Comparison:
         clinic: The conditions that every policy worked under.
         settings: The settings that were given.
         drift_p_value: Of a test that the patients changed, if the real order was run.
+        untested: How many more patients the file has, with no result. No run includes them.
+        practice_share: If there are any, the share of all patients whom current practice tests.
     """
 
     runs: pd.DataFrame
@@ -77,6 +81,8 @@ class Comparison:
     clinic: Clinic = field(default_factory=Clinic)
     settings: Mapping[str, Any] = field(default_factory=dict)
     drift_p_value: float | None = None
+    untested: int = 0
+    practice_share: float | None = None
 
     @property
     def table(self) -> pd.DataFrame:
@@ -164,11 +170,21 @@ def planned(
         jobs.append(partial(repeat, plan, by_practice, seed, False))
         jobs += [partial(repeat, by_coin, None, each, False) for each in seeds[1:] if by_coin]
     drift = drift_p_value(cohort) if real_order else None
+    untested, practice_share = len(cohort.unlabelled), None
+    if practice and untested:
+        with suppress(ValueError):  # its column may be blank for those who were not tested
+            practice_share = float(practice.tested(with_the_untested(cohort)).mean())
 
     def assemble(done: Iterable[_Repeat]) -> Comparison:
         rows, curves = zip(*(result for results in done for result in results), strict=True)
-        tables = pd.DataFrame(rows), pd.concat(curves, ignore_index=True)
-        return Comparison(*tables, len(cohort), judge.limits, judge.costs, clinic, settings, drift)
+        runs, lines = pd.DataFrame(rows), pd.concat(curves, ignore_index=True)
+        # A practice that tests everyone with a result is how they got one. It missed the others.
+        if untested and by_practice is not None and by_practice.all():
+            unknown = runs.loc[:, "missed":].columns
+            runs[unknown] = runs[unknown].mask(runs["policy"] == PRACTICE, axis=0)
+            lines = lines[lines["policy"] != PRACTICE]
+        about = len(cohort), judge.limits, judge.costs, clinic, settings
+        return Comparison(runs, lines, *about, drift, untested, practice_share)
 
     return jobs, assemble
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import pandas as pd
+
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.origin import Origin
 from scout.measures.assessment import Assessment, yardsticks
@@ -106,4 +108,6 @@ def lean_cohort(cohort: Cohort, clinic: Clinic, settings: Mapping[str, Any]) -> 
     for name in filter(None, used):
         cohort.column(name)  # so that a wrong name is told the full list
     extra = cohort.extra[[name for name in cohort.extra if name in used]]
-    return replace(cohort, extra=extra, notes=[], flow=[], identifier=None)
+    return replace(
+        cohort, extra=extra, notes=[], flow=[], identifier=None, unlabelled=pd.DataFrame()
+    )

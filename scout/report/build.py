@@ -23,7 +23,7 @@ from scout.measures.subgroups import subgroup_columns, usual_subgroups
 from scout.report.command import for_each_shell
 from scout.report.redaction import shareable_notes
 from scout.version import __version__
-from scout.wording import accuracy, advice, clinic, subgroups
+from scout.wording import accuracy, advice, clinic, subgroups, untested
 from scout.wording import result as wording
 from scout.wording.baseline import BASELINE_CAVEAT, baseline_table
 from scout.wording.limits import limits_in_words
@@ -54,6 +54,7 @@ def build_report(
         origin=origin,
         wording=wording,
         warnings=advice.warnings(assessment),
+        untested=untested.in_brief(cohort),
         question=limits_in_words(assessment.limits),
         promise=promise(assessment),
         assumptions=assumptions(assessment),

@@ -25,6 +25,11 @@ def baseline_table(cohort: Cohort) -> pd.DataFrame:
     sides = {"Ill": ill, "Well": ~ill}
     if not all(is_enough(cohort, side) for side in sides.values()):
         sides = {"All": np.ones(len(cohort), dtype=bool)}
+    return described(cohort, sides)
+
+
+def described(cohort: Cohort, sides: Mapping[str, Flags]) -> pd.DataFrame:
+    """Each feature, among each of some sets of patients."""
     rows = [row for name in cohort.features.columns for row in _rows(cohort, name, sides)]
     headings = [f"{name} ({side.sum():,})" for name, side in sides.items()]
     return pd.DataFrame(rows, columns=["Feature", "Value", *headings])

@@ -14,6 +14,7 @@ from scout.settings import column_and_edges
 from scout.wording.advice import met_by_doing_nothing
 from scout.wording.clinic import clinic_in_brief
 from scout.wording.limits import limits_in_words, rate_title
+from scout.wording.untested import UNKNOWN, scope
 from scout.words import percent, quoted
 
 
@@ -80,6 +81,8 @@ def readable_table(comparison: Comparison) -> pd.DataFrame:
     if comparison.clinic.capacity:
         readable["Longest wait, days"] = cells("longest_wait", ",.0f")
     shown = pd.DataFrame(readable)
+    shown.loc[table["missed"].isna(), shown.columns[3:]] = UNKNOWN
+    shown.loc[table["missed"].isna(), "Tested"] = "everyone with a result"
     return shown if table["order"].nunique() > 1 else shown.drop(columns="Order")
 
 
@@ -94,17 +97,29 @@ def _promises_running_rate(comparison: Comparison, name: str) -> bool:
 
 def reading(comparison: Comparison) -> list[str]:
     table = comparison.table
-    runnable = table[table["policy"] != "oracle"]
+    runnable = table[(table["policy"] != "oracle") & table["missed"].notna()]
     shuffled = runnable[runnable["order"] == SHUFFLED].set_index("policy", drop=False)
     if shuffled.empty:
         return ["The oracle is only a yardstick. Add a policy that a clinic could run."]
     prevalence = comparison.runs["cases"].iloc[0] / comparison.patients
     return [
         *filter(None, [met_by_doing_nothing(prevalence, comparison.limits)]),
+        *_about_the_untested(comparison),
         *_in_shuffles(comparison, shuffled),
         *_in_real_order(comparison, runnable[runnable["order"] == REAL_ORDER], shuffled),
         *_in_this_clinic(comparison, shuffled),
     ]
+
+
+def _about_the_untested(comparison: Comparison) -> list[str]:
+    sentences = list(filter(None, [scope(comparison.patients, comparison.untested)]))
+    if comparison.practice_share is not None:
+        sentences.append(
+            f"Current practice tests {percent(comparison.practice_share)} of all "
+            f"{comparison.patients + comparison.untested:,} patients. How many cases it misses in "
+            f"all is {UNKNOWN}."
+        )
+    return sentences
 
 
 def _in_shuffles(comparison: Comparison, shuffled: pd.DataFrame) -> list[str]:

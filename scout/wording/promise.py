@@ -5,6 +5,7 @@ from scout.policies.costs import Costs
 from scout.policies.limits import Mistake
 from scout.wording.clinic import days_in_words
 from scout.wording.limits import limits_in_words
+from scout.wording.untested import AMONG_THE_TESTED
 from scout.words import count_of, exact_percent, percent, quoted
 
 
@@ -34,6 +35,8 @@ def promise(assessment: Assessment) -> str:
         sentences.append("Nobody is treated without a test.")
     elif entry.takes("max_missed") and kinds == [Mistake.FALSE_ALARM]:
         sentences.append("Nobody is sent home without a test.")
+    if len(assessment.cohort.unlabelled):
+        sentences.append(f"All of that is {AMONG_THE_TESTED}, and not about those who never were.")
     return " ".join(sentences)
 
 

@@ -6,10 +6,11 @@ import pandas as pd
 
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.measures.assessment import Assessment
-from scout.measures.summary import LimitCheck
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.decision import Reason
 from scout.wording.clinic import days_in_words
 from scout.wording.limits import MISTAKE_NAMES, denominator
+from scout.wording.untested import AMONG_THE_TESTED
 from scout.words import count_of, exact_percent, percent, quoted
 
 NOT_A_DEVICE = (
@@ -25,7 +26,11 @@ _PLAINER_REASONS = {
 
 
 def headline(assessment: Assessment) -> str:
-    calls = assessment.calls
+    scope = f"{AMONG_THE_TESTED.capitalize()}: " if len(assessment.cohort.unlabelled) else ""
+    return scope + _what_happened(assessment.calls)
+
+
+def _what_happened(calls: Calls) -> str:
     counts = calls.counts()
     tests = round(100 * counts["tests"] / len(calls))
     if counts["tests"] == len(calls):
