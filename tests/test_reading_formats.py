@@ -42,6 +42,7 @@ def test_the_clean_file():
 VARIANTS = {
     "sep line": lines("sep=|", TABLE.to_csv(index=False, sep="|")),
     "utf-16 without a mark": TABLE.to_csv(index=False, sep="\t").encode("utf-16-le"),
+    "utf-16 without a mark, with commas": TEXT.encode("utf-16-le"),
     "windows-1252": TEXT.encode("cp1252"),
     "old Mac line ends": TEXT.replace("\n", "\r").encode(),
     "titles": lines("Fever clinic", "Exported:,2024-01-01", "", TEXT),
@@ -75,6 +76,8 @@ def test_a_variant_gives_the_clean_cohort(name):
     [
         ("cp1252", "Température", ["Léger", "Sévère"]),
         ("mac_roman", "Température", ["Léger", "Sévère"]),
+        ("cp1250", "Płeć", ["Mężczyzna", "Kobieta"]),
+        ("cp1254", "Yaş grubu", ["Yetişkin kadın", "Yaşlı erkek"]),
         ("cp1251", "Кашель пациента", ["Лёгкий кашель", "Сильный кашель"]),
         ("cp932", "咳の程度", ["軽い咳がある", "ひどい咳がある"]),
     ],

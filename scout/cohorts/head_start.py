@@ -14,6 +14,8 @@ from scout.words import quoted, quoted_list
 
 # What the reader may have said of a column that is no longer true once it is the risk score.
 _OVERRULED = (NoteKind.GIVEAWAY, NoteKind.GIVEAWAY_KEPT, NoteKind.NOT_A_FEATURE)
+# Earlier patients are not replayed, so their order does not matter.
+_ABOUT_ORDER = (NoteKind.SORTED_BY_OUTCOME, NoteKind.NEWEST_FIRST, NoteKind.UNDATED)
 
 
 def head_start(
@@ -86,13 +88,12 @@ def _with_earlier(cohort: Cohort, earlier: Cohort) -> Cohort:
         )
     notes = [Note.of(NoteKind.EARLIER, count=len(earlier))]
     notes += _on_another_scale(cohort.features, before.features)
-    for note in one_by_one(earlier.notes):
-        is_unused = bool(note.columns) and set(note.columns) <= set(earlier.columns) - {
-            *cohort.features,
-            earlier.identifier,
-        }
-        if note.is_caution and not is_unused:
-            notes.append(Note.of(NoteKind.IN_EARLIER, about=note))
+    unused = set(earlier.columns) - {*cohort.features, earlier.identifier}
+    notes += (
+        Note.of(NoteKind.IN_EARLIER, about=note)
+        for note in one_by_one(earlier.notes)
+        if note.is_caution and note.kind not in _ABOUT_ORDER and not unused & set(note.columns)
+    )
     if shared := _shared_patients(cohort, earlier):
         notes.append(Note.of(NoteKind.SHARED_IDENTIFIERS, count=shared))
     elif shared := _shared_rows(rows_now, rows_before):

@@ -47,7 +47,7 @@ class Note(str):
 
     @property
     def severity(self) -> Severity:
-        return self.kind.severity
+        return self.kind.severity if self.is_caution else Severity.CHANGE
 
     @property
     def is_caution(self) -> bool:
@@ -129,7 +129,7 @@ def arranged(notes: Iterable[str]) -> list[Note]:
     for note in one_by_one(notes):
         by_kind[note.kind].append(note)
     grouped = [note for kind, alike in by_kind.items() for note in _grouped(kind, alike)]
-    return sorted(grouped, key=lambda note: not note.is_caution)
+    return sorted(grouped, key=lambda note: note.severity)
 
 
 def _grouped(kind: NoteKind, alike: Sequence[Note]) -> Sequence[Note]:

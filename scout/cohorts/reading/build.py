@@ -13,7 +13,7 @@ from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns, Kind, Reading
 from scout.cohorts.reading.dates import moments
 from scout.cohorts.reading.features import FeatureChooser, at_rows
-from scout.cohorts.reading.kinds import are_full_names
+from scout.cohorts.reading.kinds import MOST_VISITS, are_full_names
 from scout.cohorts.reading.outcome import ANOTHER_RESULT, read_outcome
 from scout.cohorts.reading.table import Table
 from scout.words import quoted
@@ -32,7 +32,7 @@ def find_identifier(columns: Columns) -> str | None:
         for name, kind in columns.kinds.items()
         if kind is Kind.PERSONAL
         and are_full_names(columns.sample(name))
-        and 1.25 < len(columns.table.lines) / columns.table.cells[name].nunique() < 50
+        and 1.25 < len(columns.table.lines) / columns.table.cells[name].nunique() < MOST_VISITS
     ]
     return next(iter([*filter(names.names_the_patient, found), *found, *recurring_names]), None)
 

@@ -70,7 +70,7 @@ def _telling_part(data: bytes) -> bytes:
         return data[: max(data.find(b"\n"), 40) // 4 * 4][:200]
     beyond_ascii = None if data.isascii() else re.search(rb"[\x80-\xff]", data)
     start = max(beyond_ascii.start() - 40, 0) if beyond_ascii else 0
-    cells = re.split(rb"[\r\n,;\t]", data[start : start + _GLANCE])
+    cells = re.split(rb"[\0\r\n,;\t]", data[start : start + _GLANCE])
     return b" ".join(cell for cell in dict.fromkeys(cells) if not cell.isascii())
 
 

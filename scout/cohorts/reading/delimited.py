@@ -115,9 +115,11 @@ def _read_regular(text: str, separator: str, notes: list[Note]) -> Table | None:
             pa.py_buffer(data).slice(start),
             pyarrow.csv.ReadOptions(column_names=keys),
             pyarrow.csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, newlines_in_values=True
+                delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.large_string())),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(keys, pa.large_string())
+            ),
         )
     except pa.ArrowInvalid:
         return None

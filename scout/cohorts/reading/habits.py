@@ -26,7 +26,10 @@ _UNDETECTED = (
     r"no growth|below (?:the )?(?:limit|detection).*|< ?l?lo[dq]|bdl|undetermined"
 )
 _DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "weeks": 7.0, "days": 1.0, "hours": 1 / 24}
-_SPAN = r"(\d+(?:[.,]\d+)?) ?(y(?:ears?|rs?|o)?|m(?:onths?|os?|ths?)?|w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?))"  # noqa: E501
+_SPAN = (
+    r"(\d+(?:[.,]\d+)?) ?"
+    r"(y(?:ears?|rs?|o)?|m(?:onths?|os?|ths?)?|w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?))"
+)
 _UNIT_BY_INITIAL = {unit[0]: unit for unit in _DAYS_IN}
 
 
@@ -39,16 +42,21 @@ def _flags(name: str, texts: Cells) -> Rewritten:
 
 
 def _durations(name: str, texts: Cells) -> Rewritten:
-    """7 months among ages in years, or 2 weeks among days."""
+    """7 months among ages in years, or 2 weeks among days. An age of 7/12 is 7 months too."""
     lower = texts.str.lower()
+    if names.names_an_age(name):
+        lower = lower.str.replace("/12$", "m", regex=True).str.replace("/52$", "w", regex=True)
     is_span = lower.str.fullmatch(rf"(?:{_SPAN}[ ,]*)+(?:old)?")
     spans = [re.findall(_SPAN, text) for text in lower[is_span]]
-    used = {_UNIT_BY_INITIAL[unit[0]] for span in spans for _, unit in span}
-    has_bare = texts.str.fullmatch(_NUMBER).any()
-    if not used or (len(used) == 1 and not has_bare):
-        return None
-    shortest = None if has_bare else min(used, key=_DAYS_IN.__getitem__)
-    if (unit := names.unit_of_time(name) or shortest) is None:
+    spellings = {unit for span in spans for _, unit in span}
+    used = {_UNIT_BY_INITIAL[spelling[0]] for spelling in spellings}
+    if texts.str.fullmatch(_NUMBER).any():
+        unit = names.unit_of_time(name) if used else None
+    elif len(used) > 1:
+        unit = names.unit_of_time(name) or min(used, key=_DAYS_IN.__getitem__)
+    else:  # one spelling is a unit like any other, but 1 day and 2 days are two
+        unit = min(used) if len(spellings) > 1 else None
+    if unit is None:
         return None
     days = [
         sum(float(n.replace(",", ".")) * _DAYS_IN[_UNIT_BY_INITIAL[u[0]]] for n, u in span)

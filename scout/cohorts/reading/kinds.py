@@ -14,6 +14,8 @@ from scout.cohorts.reading.records import is_form_status
 from scout.cohorts.reading.table import Cells, Table, is_text
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
 
+# With more rows for each value than this, a column is more likely to name places than patients.
+MOST_VISITS = 10
 _CAPITALISED = r"\p{Lu}[\pL'’.-]*"
 _FULL_NAME = rf"{_CAPITALISED}(?:,? {_CAPITALISED}){{1,3}}"
 _RECORD_NUMBER = r"[A-Za-z]{0,4}[-/ ]?(?:\d[-/ ]?){4,}[A-Za-z]?"
@@ -49,7 +51,6 @@ def kind_of(name: str, sample: Cells, table: Table, *, holds_numbers: bool) -> K
     is_varied = distinct > min(20, len(sample) / 2)
     if names.names_personal_details(name) and distinct > 2:
         return Kind.PERSONAL
-    # “Patient” may also say inpatient or outpatient, and “PID” is also a diagnosis.
     if names.names_the_patient(name) and (
         (distinct > 8 or is_varied) if names.has_another_meaning(name) else distinct > 2
     ):
@@ -61,7 +62,7 @@ def kind_of(name: str, sample: Cells, table: Table, *, holds_numbers: bool) -> K
     if names.names_free_text(name) or sample.str.len().mean() > 60:
         return Kind.FREE_TEXT
     # Patients who come several times each still make far more values than a category has.
-    if distinct > max(MOST_VALUES_TO_LIST, len(sample) / 20):
+    if distinct > max(MOST_VALUES_TO_LIST, len(sample) / MOST_VISITS):
         if are_full_names(sample):
             return Kind.PERSONAL
         if sample.str.fullmatch(_RECORD_NUMBER).mean() >= 0.9:
@@ -88,7 +89,7 @@ def _of_numbers(name: str, sample: Cells, numbers: Floats, table: Table) -> Kind
         by_chance = len(numbers) ** 2 / (2 * float(np.ptp(numbers)) + 1)
         is_long = numbers.min() >= 1e4 and (numbers % 10 == 0).mean() < 0.3
         recurs = is_long and repeats >= max(3, 20 * by_chance)
-        is_varied = distinct > max(MOST_VALUES_TO_LIST, len(numbers) / 20)
+        is_varied = distinct > max(MOST_VALUES_TO_LIST, len(numbers) / MOST_VISITS)
         return Kind.IDENTIFIER if is_varied and recurs else Kind.NUMBER
     if names.names_a_row_index(name):
         return Kind.ROW_INDEX

@@ -4,13 +4,17 @@ import re
 
 _WHO = (
     "patient|pat|pt|subject|subj|participant|person|record|case|study|hospital|nhs|chart|"
-    "medical record|respondent|child|member|hosp|client|reg|registration|file|folder|mr|ur|"
-    "ipd?|opd?|chi|nhi|emr|ehr|medicare|health card"
+    "medical record|respondent|child|member|client"
 )
 _PATIENT_ID = re.compile(
-    rf"(?:{_WHO}) ?(?:id|identifier|no|nr|num|number|code|key|#)|id|mrn|pid|ssn|seqn|usubjid|"
-    r"uhid|urn|crn|nhi|hn|nric|pesel|"
-    rf"subjid|eid|uid|uuid|patient|subject|participant|identifier|id (?:{_WHO}|no|number)"
+    rf"(?:{_WHO}) ?(?:id|identifier|no|nr|num|number|code|key|#)|id|mrn|ssn|seqn|usubjid|"
+    r"uhid|crn|nhi|nric|pesel|"
+    rf"subjid|eid|uid|uuid|identifier|id (?:{_WHO}|no|number)"
+)
+# These can also name something about the patient: inpatient or not, a diagnosis, a count of visits.
+_MAYBE_PATIENT_ID = re.compile(
+    r"patient|subject|participant|pid|hn|urn|(?:hosp|reg|registration|file|folder|mr|ur|ipd?|opd?|"
+    r"chi|nhi|emr|ehr|medicare|health card) ?(?:id|no|nr|num|number|#)"
 )
 _OTHER_ID = re.compile(
     r".*\b(?:id|uuid|guid|mrn|barcode)|(?:accession|sample|specimen|order|visit|encounter|serial|"
@@ -46,7 +50,7 @@ def _words(name: str) -> str:
 
 
 def names_the_patient(name: str) -> bool:
-    return bool(_PATIENT_ID.fullmatch(_words(name)))
+    return bool(_PATIENT_ID.fullmatch(_words(name))) or has_another_meaning(name)
 
 
 def names_an_identifier(name: str) -> bool:
@@ -96,7 +100,7 @@ def names_pcr_cycles(name: str) -> bool:
 
 def has_another_meaning(name: str) -> bool:
     """Whether a name for the patient is also used for something about them."""
-    return _words(name) in ("patient", "subject", "participant", "pid", "hn", "urn")
+    return bool(_MAYBE_PATIENT_ID.fullmatch(_words(name)))
 
 
 def names_a_checkbox(name: str) -> bool:
