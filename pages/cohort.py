@@ -8,10 +8,12 @@ from scout.dashboard import file_form, roles_form, session, start_form
 from scout.dashboard.memory import remembered
 from scout.dashboard.privacy import is_classroom
 from scout.dashboard.selection import UPLOAD, cohort_name, select_upload
+from scout.dashboard.steps import link_to_next_step
+from scout.dashboard.untested_view import show_untested
 from scout.dashboard.upload import current_upload, forget_upload
 from scout.dashboard.widgets import escaped, show_notes, show_table
 from scout.experiments.cross_validation import FOLDS, MOST_PATIENTS, cross_validated_auc
-from scout.wording.baseline import baseline_table, gap_table
+from scout.wording.baseline import BASELINE_CAVEAT, baseline_table, gap_table
 from scout.wording.result import auc_in_words
 from scout.words import percent
 
@@ -68,11 +70,13 @@ if not cohort.notes and is_own:
     st.markdown("Nothing was changed.")
 show_notes(cohort.notes)
 ill = int(cohort.outcome.sum())
+session.show_scope(cohort)
 st.success(
     f"Ready: {len(cohort):,} patients, of whom {ill:,} ({percent(ill / len(cohort), 1)}) are ill."
 )
 if st.button("Watch the policy on these patients", type="primary"):
     st.switch_page("pages/watch.py")
+show_untested(cohort)
 
 st.header("How well can the features predict?", anchor=False)
 with st.spinner("Cross-validating…"):
@@ -88,10 +92,11 @@ left, right = st.columns([3, 2], gap="large")
 with left:
     st.header("The patients, by outcome", anchor=False)
     show_table(baseline, "baseline")
-    st.caption("Shares are of those recorded. Up to 8 categories of a feature are listed.")
+    st.caption(BASELINE_CAVEAT)
 with right:
     st.header("From rows to patients", anchor=False)
     show_table(pd.DataFrame(cohort.flow, columns=["Step", "Count"]), "flow")
     st.header("Gaps", anchor=False)
     gaps = gap_table(cohort)
     show_table(gaps.assign(Share=gaps["Share"].map(lambda share: percent(share, 1))), "gaps", gaps)
+link_to_next_step("Cohort")

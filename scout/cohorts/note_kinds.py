@@ -54,7 +54,7 @@ class NoteKind(Enum):
     CODE_IN_OUTCOME = _CONCLUSION, _CODE + "result, and those patients as {side}."
     NO_RESULT = (
         _CONCLUSION,
-        "Left out {count:patient} with a blank or inconclusive result[ ({lines})]. Patients who "
+        "Set aside {count:patient} with a blank or inconclusive result[ ({lines})]. Patients who "
         "were tested may not resemble those who were not, so the rest may not be representative.",
     )
     OTHER_RESULT = (

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import logit, ndtri
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.cohort import CohortError
+from scout.cohorts.cohort import PERCENTAGES, CohortError
 from scout.words import quoted
 
 MOST_TERMS = 200
@@ -150,7 +150,8 @@ def certainty_of(name: str, column: "pd.Series[Any]") -> float | None:
         )
     if column.nunique() == 2 or column.min() < 0:
         return None
-    if ("%" in name or "percent" in name.casefold()) and column.max() <= 100:
+    is_marked = "%" in name or name in column.attrs.get(PERCENTAGES, ())
+    if (is_marked or "percent" in name.casefold()) and column.max() <= 100:
         return 100.0
     return 1.0 if column.max() <= 1 else None
 
