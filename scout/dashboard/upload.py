@@ -111,6 +111,9 @@ def forget_earlier(upload: Upload) -> None:
 
 
 def forget_upload() -> None:
+    if upload := current_upload():
+        # The callbacks of controls that have left the screen can still point at it.
+        upload.data, upload.earlier = b"", None
     for key in [key for key in st.session_state if str(key).startswith("upload")]:
         del st.session_state[key]
     st.session_state.pop("scenario", None)

@@ -29,13 +29,18 @@ class Untested:
     risk: Floats
     # The fewest and the most cases among the untested. This is an assumption, not an interval.
     hidden_cases: tuple[int, int]
-    # How many have a risk or a number beyond that of every tested patient.
+    # How many have a risk, a number or a category beyond that of every tested patient.
     outside_the_range: int
 
     @classmethod
     def of(cls, cohort: Cohort) -> "Untested":
         encoding = BentEncoding(cohort.features)
-        known, unknown = (encoding.table(table) for table in (cohort.features, cohort.unlabelled))
+        # A category that no tested patient has tells the model nothing, so it counts as a gap.
+        unseen = _unseen_categories(cohort)
+        known, unknown = (
+            encoding.table(cohort.features),
+            encoding.table(cohort.unlabelled.mask(unseen)),
+        )
         model = RiskModel(encoding.width)
         model.add(known, np.asarray(cohort.outcome, dtype=np.float64))
         model.settle()
@@ -45,7 +50,8 @@ class Untested:
         numbers = cohort.features.select_dtypes("number")
         theirs = cohort.unlabelled[numbers.columns]
         outside = (theirs.lt(numbers.min()) | theirs.gt(numbers.max())).any(axis=1).to_numpy()
-        outside = outside | (risk < tested_risk.min()) | (risk > tested_risk.max())
+        outside = outside | unseen.any(axis=1).to_numpy()
+        outside |= (risk < tested_risk.min()) | (risk > tested_risk.max())
         return cls(tested_risk, risk, (math.floor(low), math.ceil(high)), int(outside.sum()))
 
     @property
@@ -74,6 +80,15 @@ class Untested:
         # Finding no case at all still leaves an interval, of about 3 in the number tested.
         unlimited = max((spread / (high - low)) ** 2, 3 / high)
         return math.ceil(unlimited / (1 + (unlimited - 1) / patients) - 1e-9)
+
+
+def _unseen_categories(cohort: Cohort) -> pd.DataFrame:
+    unseen = pd.DataFrame(False, cohort.unlabelled.index, cohort.unlabelled.columns)
+    for name, column in cohort.unlabelled.select_dtypes(exclude=["number", "bool"]).items():
+        unseen[name] = column.notna() & ~column.isin(
+            cohort.features[name].dropna().unique().tolist()
+        )
+    return unseen
 
 
 def _cases(fit: Fit, design: Floats, shift: float, deviations: float) -> float:

@@ -50,7 +50,7 @@ def hidden_cases(cohort: Cohort, untested: Untested) -> list[str]:
     if outside := untested.outside_the_range:
         few = f"Under {FEWEST_TO_NAME}" if outside < FEWEST_TO_NAME else f"{outside:,}"
         sentences.append(
-            f"{few} of them have a risk or a measurement beyond that of every tested patient. For "
+            f"{few} of them have a risk or a value unlike that of any tested patient. For "
             "those the estimate is an extrapolation."
         )
     whom = "all of them" if sample >= patients else f"about {sample:,} of them, chosen at random,"
