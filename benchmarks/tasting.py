@@ -16,13 +16,14 @@ from scout.policies.costs import Costs
 from scout.policies.oracle import fit_in_hindsight
 
 _PRACTICAL = ("logcbpside", "thompson", "logcb", "squarecb")
+_PUBLISHED = ("logcbpside-paper", "logcb-paper", "squarecb-paper")
 _SIZES = (1000, 10_000, 100_000)
 
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
     for group, cohorts in groups(further).items():
         yield f"{group}: costs", table(map(_costs, cohorts))
-    yield "regret", table(map(_regrets, _PRACTICAL))
+    yield "regret", table(map(_regrets, (*_PRACTICAL, *_PUBLISHED)))
     cohort = scout.simulate("u-shaped")
     straight, curved = (
         _cost(cohort, "logcb", miss_cost=10, model=model) for model in ("logistic", "curved")

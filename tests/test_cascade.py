@@ -8,10 +8,13 @@ import pytest
 
 import scout
 from scout import cascade
+from scout.cascade import replaying
 from scout.cascade.language_model import LanguageModel
 from scout.cascade.replaying import at_equal_shares
+from scout.cascade.verdict import judge
 from scout.cli.main import main
 from tests.helpers import unavailable
+from tests.test_pages import labelled, opened, run, words
 
 SMALL, LARGE = "google/flan-t5-small", "google/flan-t5-base"
 
@@ -114,3 +117,38 @@ def test_shuffles_are_compared_at_equal_shares():
     at_half = at_equal_shares(results).query("escalated == 0.5")
     assert at_half["accuracy"].tolist() == pytest.approx([0.8, 0.7])
     assert at_half["random_accuracy"].tolist() == [0.75, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("link", "flags"),
+    [
+        ({}, ""),
+        (
+            {"policy": "logcb", "miss-cost": 2, "shuffle": 1, "seed": 3},
+            "--policy logcb --miss-cost 2 --shuffle --seed 3",
+        ),
+    ],
+)
+def test_the_page_says_what_the_command_says(link, flags, capsys, monkeypatch):
+    monkeypatch.setattr(replaying, "SWEPT_COSTS", (1,))  # the curves are not under test
+    assert main(["cascade", "--sample", "openbookqa", *flags.split()]) == 0
+    app = opened("cascade", sample="openbookqa", **link)
+    assert " ".join(capsys.readouterr().out.split()) in " ".join(
+        words(app).replace("*", "").split()
+    )
+    assert "could not be used" not in words(app)
+    labelled(app.number_input, "A missed disagreement").set_value(0.5)
+    assert "nearest to half" not in words(run(app))
+    assert app.query_params["miss_cost"] in ("0.5", ["0.5"])
+
+
+@pytest.mark.parametrize(
+    ("right", "standing", "wins"), [("large", "better than", 10), ("small", "worse than", 0)]
+)
+def test_the_verdict_admits_a_loss(right, standing, wins):
+    """Passing on the disagreements can only hurt if the small model is the one that is right."""
+    trace = cascade.load_trace("boolq")
+    trace.table["answer"] = trace.table[right]
+    headline, _, luck = judge(trace, "logcbpside", seed=0, shuffle=False, miss_cost=1).sentences
+    assert standing in headline
+    assert f"at random in {wins}." in luck

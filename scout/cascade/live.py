@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from scout.cascade.features import ChoiceIndicators, Projection
-from scout.cascade.language_model import LanguageModel, Response
+from scout.cascade.language_model import DEFAULT_DEVICE, LanguageModel, Response
 from scout.cascade.questions import Question
 from scout.cascade.replaying import DEFAULT_POLICY, check_policy, names_a_cost
 from scout.screening.live import make_policy
@@ -33,6 +33,7 @@ class Cascade:
         policy: An apple-tasting policy.
         horizon: How many questions are planned.
         seed: Seeds the policy's coin.
+        device: Where torch runs both models, such as "cpu", "cuda", "cuda:1" or "mps".
         settings: The policy's own. `miss_cost` is how many needless calls one missed
             disagreement is worth. The default, 1, escalates when the models more likely disagree
             than not. `replay_trace` finds the cost that escalates about half.
@@ -47,12 +48,13 @@ class Cascade:
         policy: str = DEFAULT_POLICY,
         horizon: int | None = None,
         seed: int = 0,
+        device: str = DEFAULT_DEVICE,
         **settings: Any,
     ) -> None:
         check_policy(policy)
         if not names_a_cost(settings):
             settings["miss_cost"] = 1.0
-        self._small, self._large = LanguageModel(small), LanguageModel(large)
+        self._small, self._large = LanguageModel(small, device), LanguageModel(large, device)
         responses = [self._small.ask(question) for question in reference]
         self._projection = Projection(responses)
         self._indicators = ChoiceIndicators(response.choice for response in responses)

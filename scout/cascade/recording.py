@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from scout.cascade.features import COMPONENTS, Projection
-from scout.cascade.language_model import LanguageModel, Response
+from scout.cascade.language_model import DEFAULT_DEVICE, LanguageModel, Response
 from scout.cascade.questions import Question
 from scout.cascade.trace import UNKNOWN, Trace
 
@@ -23,12 +23,13 @@ def record_trace(
     *,
     small: str,
     large: str,
+    device: str = DEFAULT_DEVICE,
     progress: Callable[[int, int], None] | None = None,
 ) -> Trace:
     """Record a trace and save it to `out`. Run it again after an interruption to resume.
 
     Answers are kept in `out`.partial as they come. The projection is fitted at the end, on the
-    small model's states for these same questions.
+    small model's states for these same questions. `device` is where torch runs both models.
     """
     if len(questions) <= COMPONENTS:
         raise ValueError(f"A trace needs at least {COMPONENTS + 1} questions. Give some more.")
@@ -38,7 +39,7 @@ def record_trace(
     about = {"small": small, "large": large, "questions_sha256": digest}
     journal = Path(f"{out}.partial")
     done = _resume(journal, about)
-    small_model, large_model = LanguageModel(small), LanguageModel(large)
+    small_model, large_model = LanguageModel(small, device), LanguageModel(large, device)
     with journal.open("a", encoding="utf-8", newline="\n") as file:
         if not file.tell():
             print(json.dumps(about), file=file, flush=True)

@@ -6,7 +6,10 @@ import plotly.graph_objects as go
 from scout.charts import style
 
 
-def accuracy_curve(curves: pd.DataFrame, names: dict[str, str]) -> go.Figure:
+def accuracy_curve(
+    curves: pd.DataFrame, names: dict[str, str], run: tuple[float, float]
+) -> go.Figure:
+    """`run` is the share passed on and the accuracy of the one replay that the page describes."""
     chart = style.figure(
         "Questions passed to the large model",
         "Right answers",
@@ -28,4 +31,6 @@ def accuracy_curve(curves: pd.DataFrame, names: dict[str, str]) -> go.Figure:
     for position, (policy, name) in enumerate(names.items()):
         own = curves[curves["policy"] == policy]
         style.add_repeats(chart, own, "escalated", "accuracy", name, position)
+    marker = {"color": style.VERMILION, "size": 14, "symbol": "x"}
+    chart.add_scatter(x=[run[0]], y=[run[1]], name="This run", mode="markers", marker=marker)
     return chart

@@ -2,21 +2,16 @@
 
 import argparse
 
+from scout.cascade.language_model import DEFAULT_DEVICE
 from scout.cascade.questions import read_questions
 from scout.cascade.recording import record_trace
-from scout.cascade.replaying import (
-    DEFAULT_POLICY,
-    SAMPLE_TRACES,
-    load_trace,
-    names_a_cost,
-    replay_trace,
-)
+from scout.cascade.replaying import DEFAULT_POLICY, SAMPLE_TRACES, load_trace, replay_trace
 from scout.cascade.trace import read_trace
+from scout.cascade.verdict import judge
 from scout.cli import output
 from scout.cli.arguments import add_settings, given
 from scout.policies.options import COSTS, MODEL
 from scout.settings import Choice, Setting
-from scout.words import percent
 
 _SETTINGS: tuple[Setting | Choice, ...] = (*COSTS, MODEL)
 
@@ -34,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     recording.add_argument("--out", metavar="TRACE.json", help="where to save it; rerun to resume")
     recording.add_argument("--small", default="google/flan-t5-small", metavar="MODEL")
     recording.add_argument("--large", default="google/flan-t5-base", metavar="MODEL")
+    recording.add_argument("--device", help="where the models run: cpu (default), cuda or mps")
     recording.add_argument("--first", type=int, metavar="N", help="only the first N questions")
     add_settings(parser, "costs: a test is a call to the large model", _SETTINGS)
 
@@ -43,35 +39,20 @@ def main(arguments: argparse.Namespace) -> None:
         raise ValueError("--record and --out go together: the questions, and the trace to save.")
     if arguments.first is not None and (arguments.first < 1 or not arguments.record):
         raise ValueError("--first takes a number of questions, and only applies with --record.")
+    if arguments.device and not arguments.record:
+        raise ValueError("--device only applies with --record, because a replay runs no model.")
     if arguments.record:
         output.check_destination(arguments.out, arguments.record)
         questions = read_questions(arguments.record)[: arguments.first]
         models = {"small": arguments.small, "large": arguments.large}
+        models["device"] = arguments.device or DEFAULT_DEVICE
         with output.progress_bar("questions") as progress:
             trace = record_trace(questions, arguments.out, **models, progress=progress)
     else:
         trace = load_trace(arguments.sample) if arguments.sample else read_trace(arguments.trace)
     settings = given(arguments, (setting.name for setting in _SETTINGS))
-    result = replay_trace(
-        trace, arguments.policy, seed=arguments.seed, shuffle=arguments.shuffle, **settings
-    )
+    order = {"seed": arguments.seed, "shuffle": arguments.shuffle}
     if arguments.json:
-        output.print_json(result)
-        return
-    output.paragraphs(
-        f"{percent(result['escalated'])} of {result['questions']:,} questions went to the large "
-        f"model. The final answer was the large model's for {percent(result['agreement'], 1)}."
-    )
-    if not names_a_cost(settings):
-        output.paragraphs(
-            f"That is at --miss-cost {result['miss_cost']:g}, which came nearest to half. A higher "
-            "cost escalates more."
-        )
-    if result["accuracy"] is not None:
-        own, random, small, large = (
-            percent(result[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")
-        )
-        output.paragraphs(
-            f"Accuracy was {own}. Escalating as many at random would be expected to give {random}. "
-            f"The small model alone gives {small}, and the large one {large}."
-        )
+        output.print_json(replay_trace(trace, arguments.policy, **order, **settings))
+    else:
+        output.paragraphs(*judge(trace, arguments.policy, **order, **settings).sentences)

@@ -1,0 +1,68 @@
+"""What a replay showed, in the sentences that both the command and the page print."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from scout.cascade.replaying import names_a_cost, replay_trace
+from scout.cascade.trace import Trace
+from scout.words import percent
+
+SHUFFLES = 10
+
+
+@dataclass(frozen=True)
+class Verdict:
+    # What `replay_trace` returned.
+    result: Mapping[str, Any]
+    # The most important comes first.
+    sentences: Sequence[str]
+
+
+def judge(trace: Trace, policy: str, *, seed: int, shuffle: bool, **settings: Any) -> Verdict:
+    """Replay a trace once, and then in some shuffles at the same cost to show how much is luck."""
+    result = replay_trace(trace, policy, seed=seed, shuffle=shuffle, **settings)
+    passed_on = (
+        f"{percent(result['escalated'])} of {result['questions']:,} questions went to the large "
+        f"model. The final answer was the large model's for {percent(result['agreement'], 1)}."
+    )
+    if not names_a_cost(settings):
+        settings["miss_cost"] = result["miss_cost"]
+        passed_on += (
+            f" That is at a miss cost of {result['miss_cost']:g}, which came nearest to half. A "
+            "higher cost tends to pass on more."
+        )
+    if result["accuracy"] is None:
+        return Verdict(result, [passed_on])
+    shuffles = [
+        replay_trace(trace, policy, seed=seed + 1 + n, shuffle=True, **settings)
+        for n in range(SHUFFLES)
+    ]
+    return Verdict(result, [_accuracy(result), passed_on, _luck([_gain(s) for s in shuffles])])
+
+
+def _gain(result: Mapping[str, Any]) -> float:
+    """Points of accuracy over random escalation, from the figures as they are printed."""
+    own, random = (round(100 * result[name], 1) for name in ("accuracy", "random_accuracy"))
+    return float(round(own - random, 1))
+
+
+def _accuracy(result: Mapping[str, Any]) -> str:
+    own, random, small, large = (
+        percent(result[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")
+    )
+    gain = _gain(result)
+    standing = "better than" if gain > 0 else "worse than" if gain < 0 else "the same as"
+    return (
+        f"Accuracy in this run was {own}, {standing} the {random} expected from passing on as many "
+        f"at random. The small model alone gives {small}, and the large one {large}."
+    )
+
+
+def _luck(gains: Sequence[float]) -> str:
+    return (
+        f"One run is partly luck. In {len(gains)} other orders of the same questions, at the same "
+        f"cost, it beat passing on at random in {sum(gain > 0 for gain in gains)}. The difference "
+        f"averaged {sum(gains) / len(gains):+.1f} points, and ran from {min(gains):+.1f} to "
+        f"{max(gains):+.1f}."
+    )
