@@ -1,34 +1,55 @@
-"""Eight short lessons, each with its own link."""
+"""Short lessons, each with its own link, and a worksheet to go with them."""
+
+from functools import partial
 
 import streamlit as st
 
-from scout.dashboard import session
+from scout.dashboard import link, session
+from scout.dashboard.answers import Answers
 from scout.dashboard.glossary import GLOSSARY
-from scout.dashboard.lesson_view import show_lesson
-from scout.lessons.course import LESSONS
+from scout.dashboard.lesson_view import answers_about, readers_for, show_lesson
+from scout.lessons.course import LESSONS, TITLES
+from scout.lessons.worksheet import worksheet
 from scout.wording.result import NOT_A_DEVICE
 
 session.through_app()
 
-names = list(LESSONS)
-titles = {name: f"{number}. {LESSONS[name].title}" for number, name in enumerate(names, start=1)}
-linked = st.query_params.get("lesson")
-st.session_state.setdefault("lesson", linked if linked in LESSONS else names[0])
+names, course = list(LESSONS), Answers("page:learn")
+if (address := link.followed()) is not None:
+    named = link.read(address, {"lesson": link.one_of(LESSONS)})
+    course.values["lesson"] = named.get("lesson", names[0])
+    linked = LESSONS[course.get("lesson")]
+    own = answers_about(linked).values
+    own.clear()
+    own |= link.read(address, readers_for(linked))
+    link.warn_of_unused(address, named | own)
+
 with st.sidebar:
-    name = st.radio(
-        "Lessons", names, format_func=titles.__getitem__, key="lesson", persist_state="session"
+    name = course.ask(
+        st.radio, "Lessons", "lesson", names[0], options=names, format_func=TITLES.__getitem__
     )
     with st.expander("Glossary"):
         st.markdown("\n\n".join(f"**{term}.** {meaning}" for term, meaning in GLOSSARY.items()))
+    with st.expander("For the teacher"):
+        st.caption("Open either file and print it. The key runs every lesson, so it takes a while.")
+        for label, with_answers in (("Worksheet", False), ("Answer key", True)):
+            st.download_button(
+                label,
+                partial(worksheet, with_answers=with_answers),
+                f"{label}.html",
+                "text/html",
+                on_click="ignore",
+                icon=":material/print:",
+            )
     st.caption(NOT_A_DEVICE)
-st.query_params.from_dict({"lesson": name})
+link.publish({"lesson": name} | answers_about(LESSONS[name]).values)
 
-st.title(titles[name], anchor=False)
+st.title(TITLES[name], anchor=False)
 show_lesson(LESSONS[name])
 if name != names[-1]:
     following = names[names.index(name) + 1]
     st.button(
         f"Next: {LESSONS[following].title} →",
-        on_click=lambda: st.session_state.update(lesson=following),
+        on_click=partial(course.set, lesson=following),
         type="tertiary",
     )

@@ -1,8 +1,11 @@
 """What each lesson says is true of what it shows, over several seeds."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from scout.lessons import clinician
+import scout
+from scout.lessons import clinician, ellipse, late
 from scout.lessons.course import LESSONS
 from tests.helpers import most_breaches
 
@@ -21,8 +24,18 @@ def test_no_band_beats_the_oracle(seed):
     assert min(n["tests"] - n["oracle_tests"] for n in found if n["wrong"] <= 0.05) < 0.04
 
 
-def test_the_ellipse_about_halves(seed):
+def test_the_ellipse_about_halves(seed, monkeypatch):
+    monkeypatch.setattr(ellipse, "CLINICS", 3)
     assert {find("ellipsoid", seed, patients=n).right_guess for n in (400, 1600, 4800)} == {1}
+
+
+def test_the_ellipse_says_whether_its_picture_holds_the_truth(seed, monkeypatch):
+    monkeypatch.setattr(ellipse, "CLINICS", 3)
+    finding = find("ellipsoid", seed)
+    _, outline, truth = finding.chart.data
+    turns = np.unwrap(np.arctan2(*np.log([outline.y, outline.x]) - np.log([truth.y, truth.x])))
+    inside = abs(turns[-1] - turns[0]) > np.pi
+    assert f"the truth is {'inside' if inside else 'outside'}" in finding.answer
 
 
 def test_the_price_per_patient_falls(seed):
@@ -47,7 +60,48 @@ def test_spot_checks_catch_the_variant(seed):
     broke = finding.numbers
     assert broke["scout"] <= most_breaches(20, 0.05)
     assert broke["scout"] < min(broke["scout-model"], broke["freeze"])
+    assert broke["model_after"] > broke["model_before"] + 0.1  # it does notice, late
     assert finding.right_guess == 0
+
+
+def test_a_fixed_rule_keeps_its_limit_until_the_variant(seed):
+    finding = find("fixed-rule", seed)
+    assert finding.numbers["before"] < 0.1 < finding.numbers["after"]
+    assert finding.numbers["checked_above"] <= most_breaches(20, 0.05)
+    assert finding.right_guess == 1
+
+
+def test_a_positive_is_worth_less_where_fewer_are_ill(seed):
+    rare, common = (find("predictive", seed, prevalence=share) for share in (0.02, 0.5))
+    found, false_alarms = rare.numbers["found"], rare.numbers["false_alarms"]
+    assert rare.numbers["here"] == pytest.approx(found / (found + false_alarms), abs=0.001)
+    assert (rare.right_guess, common.right_guess) == (0, 2)
+
+
+def test_only_scaled_spot_checks_find_the_true_share(seed):
+    finding = find("suspicious", seed)
+    assert finding.numbers["scaled"] == pytest.approx(finding.numbers["true"], abs=0.04)
+    assert finding.numbers["counted"] > finding.numbers["true"] + 0.3
+    assert finding.right_guess == 2
+
+
+def test_closing_the_blind_window_costs_tests(seed, monkeypatch):
+    monkeypatch.setattr(late, "_TURNAROUNDS", (5,))
+    monkeypatch.setattr(late, "_REPEATS", 1)
+    finding = find("late", seed)
+    assert finding.numbers["strict"] > finding.numbers["usual"] + 0.1
+    assert 40 < finding.numbers["window"] <= 5 * 40
+    assert finding.right_guess == 2
+
+
+def test_the_exercise_counts_the_run_that_its_link_opens(seed):
+    finding = find("real-sample", seed)
+    options = dict(finding.link)
+    cohort = scout.load_sample(options.pop("cohort"))
+    made = scout.replay(cohort, seed=seed, **options).decisions
+    counts = pd.crosstab(made["tested"], made["truth"]).to_numpy()[::-1, ::-1]
+    assert finding.exercise.table[["Malignant", "Benign"]].to_numpy().tolist() == counts.tolist()
+    assert f"saved {counts[1].sum()} of 830 biopsies, and missed {counts[1, 0]} " in finding.answer
 
 
 @pytest.mark.parametrize("prevalence", [0.01, 0.04])

@@ -11,6 +11,10 @@ GLOSSARY = {
     "Missed case": "A patient who was ill, and was sent home without a test.",
     "False alarm": "A patient who was well, and was called positive without a test.",
     "Sensitivity": "The share of the ill who were called positive, by a test or without one.",
+    "Specificity": "The share of the well who were called negative.",
+    "Prevalence": "The share of all patients who are ill.",
+    "Positive predictive value": "The share of those called positive who are truly ill.",
+    "Negative predictive value": "The share of those called negative who are truly well.",
     "Tests saved": "Tests not done, compared with testing everyone.",
     "Rule-out": "Low-risk patients go home, and nobody is treated without a test.",
     "Confidence level": (

@@ -1,19 +1,29 @@
 """Show one lesson: its question, the student's guess, and then what the engine finds."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from scout.dashboard.link import open_link
+from scout.dashboard import link
+from scout.dashboard.answers import Answers
 from scout.dashboard.widgets import escaped, show_chart, show_table
 from scout.lessons import clinician
 from scout.lessons.course import LESSONS
-from scout.lessons.lesson import Finding, Lesson
-from scout.words import exact_percent
+from scout.lessons.lesson import Exercise, Finding, Lesson
+from scout.settings import Setting
+
+_DRAW = Setting("draw", 0, "Draw", "Which set of patients.", 0, 1_000_000, is_whole=True)
+# A lesson uses fewer seeds than this, so no two draws share a clinic.
+_SEEDS_PER_DRAW = 100
+# Streamlit stacks columns by the window's width, which takes no account of the sidebar.
+_STACK_NARROW_COLUMNS = """<style>
+.st-key-lesson-columns [data-testid=stColumn] { min-width: min(100%, 21rem); }
+</style>"""
 
 
-# Lessons hold simulated patients only, so a whole class can share the results.
+# Lessons hold only simulated or bundled patients, so a whole class can share the results.
 @st.cache_data(max_entries=200, show_spinner="Running the policies…", show_time=True)
 def _finding(name: str, seed: int, values: dict[str, float]) -> Finding:
     find = LESSONS[name].find
@@ -21,7 +31,18 @@ def _finding(name: str, seed: int, values: dict[str, float]) -> Finding:
     return find(seed, **values)
 
 
+def answers_about(lesson: Lesson) -> Answers:
+    """Its sliders and its draw of patients, which are also its address."""
+    return Answers(f"lesson:{lesson.name}")
+
+
+def readers_for(lesson: Lesson) -> dict[str, link.Reader]:
+    sliders = {control.name: link.one_of(control.options) for control in lesson.controls}
+    return sliders | {_DRAW.name: link.number(_DRAW)}
+
+
 def show_lesson(lesson: Lesson) -> None:
+    st.html(_STACK_NARROW_COLUMNS)
     st.markdown(lesson.story)
     guess = st.radio(
         f"**{lesson.question}** Guess first.",
@@ -33,19 +54,17 @@ def show_lesson(lesson: Lesson) -> None:
     )
     if guess is None:
         return
-    seed = 100 * st.session_state.setdefault(f"draws:{lesson.name}", 0)
-    link = _experiment(lesson, guess, seed) if lesson.find else _game(lesson, guess, seed)
+    answers = answers_about(lesson)
+    draw = answers.get(_DRAW.name, 0)
+    seed = _SEEDS_PER_DRAW * draw
+    scenario = _experiment(lesson, guess, seed) if lesson.find else _game(lesson, guess, seed)
     with st.container(horizontal=True):
-        if st.button("Open this on the main page"):
-            open_link({"seed": seed, **link})
+        if scenario and st.button("Open this on the main page"):
+            link.open_link({"seed": seed, **scenario})
             st.switch_page("pages/watch.py")
-        st.button("Try again with new patients", on_click=_draw_again, args=[lesson.name])
+        st.button(lesson.again, on_click=partial(answers.set, draw=draw + 1))
     with st.expander("The formulas"):
         st.markdown(lesson.formulas)
-
-
-def _draw_again(name: str) -> None:
-    st.session_state[f"draws:{name}"] += 1
 
 
 def _reveal(lesson: Lesson, guess: str, right_guess: int, answer: str) -> None:
@@ -54,64 +73,79 @@ def _reveal(lesson: Lesson, guess: str, right_guess: int, answer: str) -> None:
     (st.success if guess == right else st.info)(f"**{opening}: “{right}”.** {escaped(answer)}")
 
 
-def _experiment(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
-    values = {
-        control.name: column.select_slider(
-            control.label,
-            control.options,
-            control.default,
-            format_func=exact_percent if control.is_share else "{:,g}".format,
-            key=f"control:{lesson.name}:{control.name}",
-        )
-        for control, column in zip(lesson.controls, st.columns(2, gap="large"), strict=False)
-    }
-    finding = _finding(lesson.name, seed, values)
-    picture, words = st.columns([5, 3])
-    with picture:
-        show_chart(finding.chart)
-    with words:
-        _reveal(lesson, guess, finding.right_guess, finding.answer)
+def _experiment(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any] | None:
+    with st.container(key="lesson-columns"):
+        values = {
+            control.name: answers_about(lesson).ask(
+                column.select_slider,
+                control.label,
+                control.name,
+                control.default,
+                options=control.options,
+                format_func=control.as_shown,
+            )
+            for control, column in zip(lesson.controls, st.columns(2, gap="large"), strict=False)
+        }
+        finding = _finding(lesson.name, seed, values)
+        picture, words = st.columns([5, 3])
+        with picture:
+            show_chart(finding.chart)
+        with words:
+            _reveal(lesson, guess, finding.right_guess, finding.answer)
+    if finding.exercise:
+        _show_exercise(finding.exercise)
     return finding.link
 
 
+def _show_exercise(exercise: Exercise) -> None:
+    st.subheader("Work it out", anchor=False)
+    st.markdown("Answer each question from this table, then open it to check.")
+    show_table(exercise.table, "exercise")
+    for task, worked in exercise.tasks.items():
+        st.expander(escaped(task)).markdown(escaped(worked))
+
+
 def _game(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
+    game: clinician.Game = st.session_state.setdefault(f"game:{seed}", clinician.Game())
     clinic = clinician.Clinic(seed)
-    actions: list[str] = st.session_state.setdefault(f"actions:{seed}", [])
-    notebook = clinic.notebook(actions)
-
-    def act(action: str) -> None:
-        if len(actions) < clinician.PATIENTS:  # a double click on the last patient
-            actions.append(action)
-
-    if len(actions) < clinician.PATIENTS:
-        st.progress(
-            len(actions) / clinician.PATIENTS, f"Patient {len(actions) + 1} of {clinician.PATIENTS}"
-        )
-        patient = clinic.patients.features.iloc[len(actions)]
-        for column, (name, value) in zip(st.columns(len(patient)), patient.items(), strict=True):
-            yes_or_no = clinic.patients.features[name].dtype == bool
-            column.metric(str(name), ("Yes" if value else "No") if yes_or_no else f"{value:g}")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            for action in clinician.ACTIONS:
-                st.button(action, on_click=act, args=[action], type="primary")
-            if actions:
-                st.markdown(f"The last patient's result: **{notebook['Result'].iloc[-1]}**.")
+    notebook = clinic.notebook(game.actions)
+    if game.patient < clinician.PATIENTS:
+        _show_patient(clinic, game)
+        if game.is_decided:
+            result = notebook["Result"].iloc[-1]
+            st.markdown(f"You chose “{game.actions[-1]}”. This patient's result is **{result}**.")
     else:
-        scores = clinic.scores(actions)
-        yours, fresh = scores.iloc[0], int(scores["Tests"].iloc[1])
+        scores, (right_guess, answer) = clinic.scores(game.actions), clinic.answer()
+        yours = scores.iloc[0]
         _reveal(
             lesson,
             guess,
-            (fresh >= clinician.PATIENTS / 2) + (fresh == clinician.PATIENTS),
-            f"You tested {yours['Tests']}, missed {yours['Missed cases']} and treated "
-            f"{yours['False alarms']} who were well. From scratch SCOUT tested {fresh}: it has "
-            "none of your medical knowledge, and so few patients prove nothing. The other rows met "
-            "these same patients with experience behind them. Luck counts for much in so small a "
-            "clinic.",
+            right_guess,
+            f"{answer} You tested {yours['Tests']}, missed {yours['Missed cases']} and treated "
+            f"{yours['False alarms']} of the well. The other rows met these same patients with "
+            "experience behind them. Luck counts for much in so small a clinic.",
         )
         show_chart(clinician.scores_chart(scores))
         show_table(scores, "scores")
         notebook["In fact"] = clinic.patients.outcome.map({0: "well", 1: "ill"})
-    if actions:
-        st.dataframe(notebook[::-1], hide_index=True, height=220)
+    if game.actions:
+        ours_first = [*notebook.columns.drop(clinic.patients.features.columns)]
+        order = [*ours_first, *clinic.patients.features.columns]
+        st.dataframe(notebook[::-1], hide_index=True, height=220, column_order=order)
     return {"cohort": "covid", "policy": "scout", "size": clinician.EXPERIENCE + clinician.PATIENTS}
+
+
+def _show_patient(clinic: clinician.Clinic, game: clinician.Game) -> None:
+    number, features = game.patient + 1, clinic.patients.features
+    st.progress(game.patient / clinician.PATIENTS, f"Patient {number} of {clinician.PATIENTS}")
+    with st.container(horizontal=True):
+        for name, value in features.iloc[game.patient].items():
+            shown = ("Yes" if value else "No") if features[name].dtype == bool else f"{value:g}"
+            st.metric(str(name), shown, width=150)
+    # Every button keeps its place, so the second click of a double click meets a disabled one.
+    with st.container(horizontal=True):
+        for action in clinician.ACTIONS:
+            decide = partial(game.decide, action)
+            st.button(action, on_click=decide, type="primary", disabled=game.is_decided)
+        onward = "Next patient" if number < clinician.PATIENTS else "See the scores"
+        st.button(onward, on_click=game.call_the_next, disabled=not game.is_decided)

@@ -1,4 +1,4 @@
-"""Lessons 1 to 4: the band, the ellipsoid, the price of learning, and the published constants."""
+"""The band, the price of learning, and the published constants."""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +6,6 @@ import pandas as pd
 from scout.charts import style
 from scout.cohorts.scenarios import simulate
 from scout.lessons.lesson import Control, Finding, Lesson
-from scout.measures.assessment import Assessment
-from scout.measures.coefficients import target_coefficients
 from scout.measures.summary import Calls
 from scout.screening.replay import replay
 from scout.words import percent
@@ -40,10 +38,9 @@ def _band(seed: int, low: float, high: float) -> Finding:
             name=name,
             marker=style.hatched(colour, pattern),
         )
-    for edge in edges:
-        chart.add_vline(
-            edge, line={"color": style.ORANGE, "dash": "dash"}, annotation_text="oracle"
-        )
+    for edge, side in zip(edges, ("top right", "top left"), strict=True):
+        line = {"color": style.ORANGE, "dash": "dash"}
+        chart.add_vline(edge, line=line, annotation_text="oracle", annotation_position=side)
     fits = own["wrong"] <= _ALPHA
     beats = bool(fits and own["tests"] < best)
     return Finding(
@@ -56,48 +53,6 @@ def _band(seed: int, low: float, high: float) -> Finding:
         1,
         own | {"oracle_tests": best, "beats_the_oracle": beats},
         {"cohort": "covid", "policy": "oracle", "alpha": _ALPHA},
-    )
-
-
-def _ellipse(seed: int, patients: int) -> Finding:
-    cohort = simulate("covid", seed=seed)
-    assessment = Assessment.of(cohort, replay(cohort, seed=seed))
-    encoding, axes = assessment.encoding, [1, 2]
-    labels, steps = encoding.contrasts()
-    chart = style.figure(
-        *(f"Odds ratio of {labels[axis]}" for axis in axes), x_format="", y_format="", height=380
-    )
-    angles = np.linspace(0, 2 * np.pi, 80)
-    widths, tests = [], []
-    for wanted, colour, dash in (
-        (patients // 4, style.GREY, "dash"),
-        (patients, style.BLUE, "solid"),
-    ):
-        refit = min(assessment.run.refits, key=lambda refit: abs(refit.patients_seen - wanted))
-        assert refit.ellipsoid is not None
-        root = np.linalg.cholesky(refit.ellipsoid.covariance[np.ix_(axes, axes)])
-        outline = refit.ellipsoid.radius(2, 0.05) * root @ [np.cos(angles), np.sin(angles)]
-        x, y = np.exp((refit.ellipsoid.theta[axes, None] + outline) * steps[axes, None])
-        style.add_line(chart, x, y, f"After {refit.patients_seen:,} patients", colour, dash)
-        widths.append(np.sqrt(np.linalg.det(root)))
-        tests.append(int(assessment.calls.tested[: refit.patients_seen].sum()))
-    x, y = np.exp(target_coefficients(assessment, encoding)[1] * steps)[axes]
-    marker = {"symbol": "x", "size": 13, "color": style.VERMILION}
-    chart.add_scatter(x=[x], y=[y], name="The truth", mode="markers", marker=marker)
-    ticks = {"type": "log", "tickvals": [0.5, 1, 1.5, 2, 3, 5, 10, 20, 40]}
-    chart.update_xaxes(ticks, range=np.log10([0.7, 7])).update_yaxes(
-        ticks, range=np.log10([0.5, 45])
-    )
-    ratio = float(widths[1] / widths[0])
-    return Finding(
-        chart,
-        f"With four times the patients it is {ratio:.2f} times as wide. The ellipse holds the "
-        "pairs of odds ratios that still fit the results, and only tested patients give results: "
-        f"{tests[0]:,} then, and {tests[1]:,} now. Uncertainty falls with about the square root of "
-        "the evidence, so each further test teaches less than the last.",
-        int(np.digitize(ratio, [0.35, 0.85])),
-        {"ratio": ratio},
-        {"cohort": "covid", "policy": "scout", "alpha": _ALPHA},
     )
 
 
@@ -186,20 +141,6 @@ BAND = Lesson(
         ),
         Control("high", "Treat without a test above", [n / 100 for n in range(50, 101)], 0.6, True),
     ),
-)
-ELLIPSOID = Lesson(
-    "ellipsoid",
-    "What the ellipsoid is",
-    "No clinic knows the true risks. It must learn how much a fever or a lost sense of smell "
-    "raises the odds, and it draws its doubt about the two as an ellipse.",
-    "With four times the patients, how wide is the ellipse?",
-    ("A quarter as wide", "About half as wide", "Just as wide"),
-    r"The region is "
-    r"$(\theta'-\hat\theta)^\top\Sigma^{-1}(\theta'-\hat\theta)\le\chi^2_{2,\,0.95}$, where "
-    r"$\Sigma^{-1}$ is the penalty plus $\sum p(1-p)\,xx^\top$ over the tested. It is a "
-    "large-sample approximation, for one moment. With more coefficients it is an ellipsoid.",
-    _ellipse,
-    (Control("patients", "Patients seen", (400, 800, 1600, 3200, 4800), 1600),),
 )
 PRICE = Lesson(
     "price",

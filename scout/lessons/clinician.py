@@ -1,7 +1,8 @@
-"""Lesson 8: the student decides, seeing only the results that they order."""
+"""The student decides, seeing only the results that they order."""
 
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -36,6 +37,26 @@ CLINICIAN = Lesson(
 )
 
 
+@dataclass
+class Game:
+    """A patient stays on screen until the next is called, so that none is decided unseen."""
+
+    actions: list[str] = field(default_factory=list)
+    # The one on screen, from 0.
+    patient: int = 0
+
+    @property
+    def is_decided(self) -> bool:
+        return len(self.actions) > self.patient
+
+    def decide(self, action: str) -> None:
+        if not self.is_decided and self.patient < PATIENTS:
+            self.actions.append(action)
+
+    def call_the_next(self) -> None:
+        self.patient = len(self.actions)
+
+
 @dataclass(frozen=True)
 class Clinic:
     seed: int
@@ -61,10 +82,23 @@ class Clinic:
         ]
         return self.patients.features[: len(actions)].assign(You=list(actions), Result=results)
 
+    @cached_property
+    def _from_scratch(self) -> Calls:
+        return Calls.of(replay(self.patients, seed=self.seed).decisions)
+
+    def answer(self) -> tuple[int, str]:
+        """Which guess is right, and why. Neither depends on what the student does."""
+        tests = int(self._from_scratch.tested.sum())
+        return (
+            (tests >= PATIENTS / 2) + (tests == PATIENTS),
+            f"From scratch SCOUT tested {tests} of {PATIENTS}: it has no medical knowledge, and so "
+            "few patients prove very little.",
+        )
+
     def scores(self, actions: Sequence[str]) -> pd.DataFrame:
         chosen, ill = np.array(actions), np.asarray(self.patients.outcome, dtype=bool)
         calls = {"You": Calls(chosen == TEST, np.where(chosen == TEST, ill, chosen == TREAT), ill)}
-        calls["SCOUT, from scratch"] = Calls.of(replay(self.patients, seed=self.seed).decisions)
+        calls["SCOUT, from scratch"] = self._from_scratch
         for policy in ("scout", "logcbpside", "oracle"):
             label = (
                 "Oracle"
@@ -80,12 +114,12 @@ class Clinic:
 
 
 def scores_chart(scores: pd.DataFrame) -> go.Figure:
-    chart = style.figure("Patients", "", height=320)
+    chart = style.figure("Patients", "", height=400)
     looks = ((style.BLUE, ""), (style.VERMILION, "x"), (style.ORANGE, "+"))
     for name, (colour, pattern) in zip(scores.columns[1:], looks, strict=True):
         marker = style.hatched(colour, pattern)
         chart.add_bar(
-            y=scores["Who"].tolist(),
+            y=["<br>".join(textwrap.wrap(who, 20)) for who in scores["Who"]],
             x=scores[name].tolist(),
             name=name,
             orientation="h",

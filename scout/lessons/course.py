@@ -1,8 +1,17 @@
 """The lessons in order. A lesson's name is its link: /learn?lesson=NAME."""
 
-from scout.lessons.basics import BAND, CONSTANTS, ELLIPSOID, PRICE
+from scout.lessons.basics import BAND, CONSTANTS, PRICE
 from scout.lessons.clinician import CLINICIAN
-from scout.lessons.pitfalls import DRIFT, GREEDY, RARE
+from scout.lessons.drift import DRIFT, FIXED_RULE
+from scout.lessons.ellipse import ELLIPSOID
+from scout.lessons.late import LATE
+from scout.lessons.pitfalls import GREEDY, RARE, SUSPICIOUS
+from scout.lessons.predictive import PREDICTIVE
+from scout.lessons.real_sample import REAL_SAMPLE
 
-_IN_ORDER = (BAND, ELLIPSOID, PRICE, CONSTANTS, GREEDY, DRIFT, RARE, CLINICIAN)
+_IN_ORDER = (
+    BAND, ELLIPSOID, PRICE, CONSTANTS, GREEDY, DRIFT, RARE, PREDICTIVE, SUSPICIOUS, FIXED_RULE,
+    LATE, CLINICIAN, REAL_SAMPLE,
+)  # fmt: skip
 LESSONS = {lesson.name: lesson for lesson in _IN_ORDER}
+TITLES = {own.name: f"{number}. {own.title}" for number, own in enumerate(_IN_ORDER, start=1)}

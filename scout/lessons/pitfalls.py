@@ -1,89 +1,105 @@
-"""Lessons 5 to 7: three ways to be wrong without noticing."""
+"""Three ways to be wrong without noticing."""
 
 import numpy as np
-import pandas as pd
+import plotly.graph_objects as go
 
 from scout.charts import style
 from scout.cohorts.scenarios import simulate
-from scout.lessons.lesson import Control, Finding, Lesson
-from scout.measures.summary import Calls, LimitCheck
-from scout.policies.limits import Limit, Mistake
-from scout.policies.registry import POLICIES
+from scout.lessons.lesson import CLINICS, Control, Finding, Lesson
+from scout.measures.summary import Calls
 from scout.screening.replay import replay
-from scout.words import exact_percent, percent
+from scout.streams import stream
+from scout.words import count_of, percent
 
-_CLINICS = 20
+_FEVER = 38.0
+
+
+def _referrals_chart(runs: dict[str, list[Calls]]) -> go.Figure:
+    """A row for each clinic, so that none hides another, with a tick at each referral."""
+    chart = style.figure("Patients seen", "One row per clinic", height=440)
+    for position, (label, clinics) in enumerate(runs.items()):
+        rows, patients = np.nonzero([calls.tested for calls in clinics])
+        colour, top = style.look(position)[0], position * (CLINICS + 4)
+        marker = {"symbol": "line-ns", "size": 4, "line": {"width": 1, "color": colour}}
+        chart.add_scatter(x=patients + 1, y=top + rows, mode="markers", marker=marker)
+        chart.add_annotation(
+            x=0, y=top - 2, text=f"<b>{label}</b>", xanchor="left", showarrow=False
+        )
+    chart.update_yaxes(autorange="reversed", showticklabels=False, showgrid=False)
+    return chart.update_traces(showlegend=False, hoverinfo="skip")
 
 
 def _greedy(seed: int, miss_cost: float) -> Finding:
-    size, seen = 1000, np.arange(10, 1001, 10)
-    chart = style.figure("Patients seen", "Cases found")
-    stuck, missed = {}, {}
-    cohorts = [simulate("wearable", seed=seed + clinic, size=size) for clinic in range(_CLINICS)]
-    looks = {
-        "logcbpside": ("Tests when in doubt", style.BLUE, "solid"),
-        "greedy": ("Never explores", style.VERMILION, "dot"),
-    }
-    for policy, (label, colour, dash) in looks.items():
-        runs = [
-            Calls.of(replay(cohort, policy, miss_cost=miss_cost).decisions) for cohort in cohorts
-        ]
-        for number, calls in enumerate(runs):
-            found = np.cumsum(calls.called_ill)[seen - 1]
-            style.add_line(
-                chart, seen, found, label, colour, dash, showlegend=number == 0, opacity=0.6
-            )
-        stuck[policy] = [n for n, calls in enumerate(runs) if not calls.tested[size // 2 :].any()]
-        missed[policy] = sum(c.missed.sum() for c in runs) / sum(c.ill.sum() for c in runs)
+    size = 1000
+    cohorts = [simulate("wearable", seed=seed + clinic, size=size) for clinic in range(CLINICS)]
+    labels = {"greedy": "Never explores", "logcbpside": "Refers when in doubt"}
+    runs, stuck, missed = {}, {}, {}
+    for policy, label in labels.items():
+        made = [Calls.of(replay(c, policy, miss_cost=miss_cost).decisions) for c in cohorts]
+        runs[label] = made
+        stuck[policy] = [n for n, calls in enumerate(made) if not calls.tested[size // 2 :].any()]
+        missed[policy] = sum(c.missed.sum() for c in made) / sum(c.ill.sum() for c in made)
     count = len(stuck["greedy"])
-    example = seed + (stuck["greedy"] or [0])[0]
+    why = (
+        " Those are the rows that go blank. After their first referrals they judged everyone "
+        "low-risk, and with no more results nothing could correct them."
+    )
+    example = {"size": size, "seed": seed + (stuck["greedy"] or [0])[0]}
     return Finding(
-        chart,
-        f"Of {_CLINICS} clinics that never explored, {count} referred nobody at all in the second "
-        "half: those are the flat lines. Their first few referrals were well, so they judged "
-        "everyone low-risk, and with no more results nothing could correct them. Of those that "
-        f"began by testing everyone and then tested when in doubt, {len(stuck['logcbpside'])} did. "
-        f"Overall the first kind missed {percent(missed['greedy'])} of cases, and the second "
+        _referrals_chart(runs),
+        f"Each tick is a referral. Of {CLINICS} clinics that never explored, {count} referred "
+        f"nobody at all in the second half.{why if count else ''} Of those that began by referring "
+        f"everyone and then referred when in doubt, {len(stuck['logcbpside'])} stopped. Overall "
+        f"the first kind missed {percent(missed['greedy'])} of cases, and the second "
         f"{percent(missed['logcbpside'])}.",
         int(count > 0),
         {"greedy": count, "logcbpside": len(stuck["logcbpside"])},
-        {
-            "cohort": "wearable",
-            "policy": "greedy",
-            "miss_cost": miss_cost,
-            "size": size,
-            "seed": example,
-        },
+        {"cohort": "wearable", "policy": "greedy", "miss_cost": miss_cost} | example,
     )
 
 
-def _drift(seed: int, alpha: float) -> Finding:
-    size, limit = 2000, Limit(Mistake.ANY, alpha)
-    seen = np.arange(25, size + 1, 25)
-    cohorts = [simulate("new-variant", seed=seed + clinic, size=size) for clinic in range(_CLINICS)]
-    chart = style.figure("Patients seen", "Wrong calls so far", y_format=".0%", height=380)
-    broke = {}
-    for position, policy in enumerate(("scout", "scout-model", "freeze")):
-        runs = [replay(c, policy, alpha=alpha, seed=seed + n) for n, c in enumerate(cohorts)]
-        checks = [LimitCheck.of(Calls.of(run.decisions), limit) for run in runs]
-        broke[policy] = sum(check.above_at_some_point for check in checks)
-        rates = pd.concat(pd.DataFrame({"seen": seen, "rate": c.rates[seen - 1]}) for c in checks)
-        label = f"{POLICIES[policy].label}: {percent(broke[policy] / _CLINICS)} of runs broke"
-        style.add_repeats(chart, rates, "seen", "rate", label, position)
-    style.add_limit(chart, alpha, f"limit {exact_percent(alpha)}")
-    chart.add_vline(
-        size / 2, line={"color": style.GREY, "dash": "dot"}, annotation_text="new variant"
+def _audit(seed: int, spot_checks: float) -> tuple[float, float, float, int]:
+    """The share of cases with a fever (counted, scaled up, true), and the cases with none."""
+    cohort = simulate("covid", seed=seed, size=2000)
+    fever, ill = cohort.features["Temperature (°C)"] >= _FEVER, cohort.outcome == 1
+    checked = stream(seed, "coin").random(len(cohort)) < spot_checks
+    with_fever, caught = (ill & fever).sum(), (ill & ~fever & checked).sum()
+    return (
+        with_fever / (with_fever + caught),
+        with_fever / (with_fever + caught / spot_checks),
+        with_fever / ill.sum(),
+        (ill & ~fever).sum(),
     )
+
+
+def _suspicious(seed: int, spot_checks: float) -> Finding:
+    counted, scaled, true, unseen = np.array(
+        [_audit(seed + clinic, spot_checks) for clinic in range(CLINICS)]
+    ).T
+    rows = {
+        "Records, with<br>no spot checks": np.ones(CLINICS),
+        "With spot checks,<br>simply counted": counted,
+        "With spot checks,<br>scaled up": scaled,
+        "The truth": true,
+    }
+    chart = style.figure("Cases with a fever", "", x_format=".0%", height=360)
+    for position, shares in enumerate(rows.values()):
+        colour, _, symbol = style.look(position)
+        spread = position + np.linspace(-0.25, 0.25, CLINICS)
+        marker = {"color": colour, "symbol": symbol}
+        chart.add_scatter(x=shares, y=spread, mode="markers", marker=marker, hoverinfo="x")
+    chart.update_yaxes(tickvals=list(range(4)), ticktext=list(rows), autorange="reversed")
     return Finding(
-        chart,
-        f"In {_CLINICS} runs each, the limit broke {broke['freeze']} times with a frozen rule, "
-        f"{broke['scout-model']} times when trusting the model, and {broke['scout']} times with "
-        "spot checks. The new cases look low-risk, so a policy that never tests low-risk patients "
-        "cannot see them. Spot checks catch some, the ledger fills, and SCOUT tests more. Its "
-        "promise still allows a breach in up to 1 run in 20.",
-        list(broke).index(min(broke, key=broke.__getitem__)),
-        broke,
-        {"cohort": "new-variant", "policy": "freeze", "alpha": alpha, "size": size},
+        chart.update_xaxes(range=[0, 1.05]).update_layout(showlegend=False),
+        f"Each dot is one of {CLINICS} such clinics. In truth {percent(true.mean())} of cases had "
+        f"a fever, and the average clinic sent {count_of(round(unseen.mean()), 'case')} home with "
+        "no trace in its records. Had it also tested a random "
+        f"{percent(spot_checks)} of the rest, simply counting would still say "
+        f"{percent(counted.mean())}. But each case found that way stands for "
+        f"{1 / spot_checks:g}, and scaling them up gives {percent(scaled.mean())} on average, from "
+        f"{percent(scaled.min())} to {percent(scaled.max())} in single clinics.",
+        int(true.mean() < 0.97) + int(true.mean() < 0.7),
+        {"true": true.mean(), "counted": counted.mean(), "scaled": scaled.mean()},
     )
 
 
@@ -116,7 +132,7 @@ def _rare(seed: int, prevalence: float) -> Finding:
         f"missing at most 1 case in 10, it finds {percent(found[2])}, and tests "
         f"{percent(tested[2])} of patients instead of {percent(tested[1])}. When a disease is "
         "rare, limit the missed cases.",
-        2,
+        int(np.digitize(0.05 / (1 - right[0]), [0.25, 1])),
         {"right": right[0], "found_by_alpha": found[1], "found_by_missed": found[2]},
         {"cohort": "rare-disease", "policy": "scout", "alpha": 0.05, "prevalence": prevalence},
     )
@@ -140,23 +156,23 @@ GREEDY = Lesson(
         ),
     ),
 )
-DRIFT = Lesson(
-    "drift",
-    "A new variant arrives",
-    "Half-way through 2,000 patients, a variant appears that gives no telltale symptoms. Nobody "
-    "tells the policies.",
-    "Which one breaks its limit least often?",
+SUSPICIOUS = Lesson(
+    "suspicious",
+    "What testing only the suspicious hides",
+    f"A clinic sees 2,000 patients, and tests those with a fever of {_FEVER:g} °C or more. At the "
+    "end of the year it audits its records. Every confirmed case of COVID had a fever, so fever "
+    "seems to find them all.",
+    "How many of its cases really had a fever?",
+    ("All of them", "Most of them", "About half, or fewer"),
+    r"This is verification bias. With $a$ cases among the feverish, and $c$ found by spot checks "
+    r"of chance $p$ among the rest, simple counting gives a sensitivity of $a/(a+c)$. Scaling up "
+    r"gives $a/(a+c/p)$. That needs $p>0$, and checks that are chosen by chance, not by a hunch.",
+    _suspicious,
     (
-        "The one with random spot checks",
-        "The one that trusts its model",
-        "The one with a frozen rule",
+        Control(
+            "spot_checks", "Share of the rest tested at random", (0.01, 0.05, 0.1, 0.25), 0.1, True
+        ),
     ),
-    r"A ledger opens at $\log\frac1\delta$. Each skipped test adds a fee $f$. A spot check of "
-    r"chance $p$ adds $-\log(1-\frac{1-p}{p}(e^{\lambda-f}-1))$ if the guess was wrong, and gives "
-    r"a small refund if it was right. The balance over $\lambda$ bounds the unseen mistakes, and a "
-    r"test may be skipped only if that will still fit in the limit. No step assumes a model.",
-    _drift,
-    (Control("alpha", "Limit on wrong calls", (0.03, 0.05, 0.08), 0.05, True),),
 )
 RARE = Lesson(
     "rare",
