@@ -143,12 +143,12 @@ def test_the_page_says_what_the_command_says(link, flags, capsys, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("right", "standing", "wins"), [("large", "better than", 10), ("small", "worse than", 0)]
+    ("right", "standing", "wins"), [("large", "above", 10), ("small", "below", 0)]
 )
 def test_the_verdict_admits_a_loss(right, standing, wins):
     """Passing on the disagreements can only hurt if the small model is the one that is right."""
     trace = cascade.load_trace("boolq")
     trace.table["answer"] = trace.table[right]
-    headline, _, luck = judge(trace, "logcbpside", seed=0, shuffle=False, miss_cost=1).sentences
+    headline, *_ = judge(trace, "logcbpside", seed=0, shuffle=False, miss_cost=1).sentences
     assert standing in headline
-    assert f"at random in {wins}." in luck
+    assert f"beat chance in {wins}." in headline

@@ -38,7 +38,9 @@ def judge(trace: Trace, policy: str, *, seed: int, shuffle: bool, **settings: An
         replay_trace(trace, policy, seed=seed + 1 + n, shuffle=True, **settings)
         for n in range(SHUFFLES)
     ]
-    return Verdict(result, [_accuracy(result), passed_on, _luck([_gain(s) for s in shuffles])])
+    gains = [_gain(shuffled) for shuffled in shuffles]
+    # A lucky run must not be the whole of the headline.
+    return Verdict(result, [f"{_accuracy(result)} {_luck(gains)}", passed_on, _alone(result)])
 
 
 def _gain(result: Mapping[str, Any]) -> float:
@@ -48,21 +50,23 @@ def _gain(result: Mapping[str, Any]) -> float:
 
 
 def _accuracy(result: Mapping[str, Any]) -> str:
-    own, random, small, large = (
-        percent(result[f"{who}accuracy"], 1) for who in ("", "random_", "small_", "large_")
-    )
     gain = _gain(result)
-    standing = "better than" if gain > 0 else "worse than" if gain < 0 else "the same as"
+    standing = "above" if gain > 0 else "below" if gain < 0 else "level with"
     return (
-        f"Accuracy in this run was {own}, {standing} the {random} expected from passing on as many "
-        f"at random. The small model alone gives {small}, and the large one {large}."
+        f"Accuracy in this run was {percent(result['accuracy'], 1)}, {standing} the "
+        f"{percent(result['random_accuracy'], 1)} expected from passing on as many at random."
     )
 
 
 def _luck(gains: Sequence[float]) -> str:
     return (
-        f"One run is partly luck. In {len(gains)} other orders of the same questions, at the same "
-        f"cost, it beat passing on at random in {sum(gain > 0 for gain in gains)}. The difference "
-        f"averaged {sum(gains) / len(gains):+.1f} points, and ran from {min(gains):+.1f} to "
+        f"In {len(gains)} other orders of the questions, at the same cost, it beat chance in "
+        f"{sum(gain > 0 for gain in gains)}. The difference averaged "
+        f"{sum(gains) / len(gains):+.1f} points, and ran from {min(gains):+.1f} to "
         f"{max(gains):+.1f}."
     )
+
+
+def _alone(result: Mapping[str, Any]) -> str:
+    small, large = (percent(result[f"{who}_accuracy"], 1) for who in ("small", "large"))
+    return f"The small model alone gets {small} right, and the large one {large}."

@@ -75,6 +75,7 @@ def _reveal(lesson: Lesson, guess: str, right_guess: int, answer: str) -> None:
 
 def _experiment(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any] | None:
     with st.container(key="lesson-columns"):
+        columns = st.columns(len(lesson.controls), gap="large")
         values = {
             control.name: answers_about(lesson).ask(
                 column.select_slider,
@@ -82,9 +83,10 @@ def _experiment(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any] | No
                 control.name,
                 control.default,
                 options=control.options,
+                width=560,
                 format_func=control.as_shown,
             )
-            for control, column in zip(lesson.controls, st.columns(2, gap="large"), strict=False)
+            for control, column in zip(lesson.controls, columns, strict=True)
         }
         finding = _finding(lesson.name, seed, values)
         picture, words = st.columns([5, 3])
