@@ -126,7 +126,7 @@ def _rare(seed: int, prevalence: float) -> Finding:
         chart.add_bar(y=list(runs), x=shares, name=name, marker=marker, text=text, orientation="h")
     chart.update_traces(textposition="outside").update_yaxes(autorange="reversed")
     return Finding(
-        chart.update_xaxes(range=[0, 1.18]),
+        chart.update_xaxes(range=[0, 1.3], tickvals=[0, 0.5, 1]),
         f"Sending everyone home is right {percent(right[0], 1)} of the time, and finds no case at "
         f"all. Held to 5% wrong calls, SCOUT finds {percent(found[1])} of the cases. Held to "
         f"missing at most 1 case in 10, it finds {percent(found[2])}, and tests "
