@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-Purpose = Literal["cohort", "order", "coin", "folds"]
+Purpose = Literal["cohort", "order", "coin", "folds", "split", "audit"]
 
 
 def stream(seed: int, purpose: Purpose) -> np.random.Generator:

@@ -1,0 +1,1 @@
+"""Fixed rules with a certified cut-off, and pilots that check them. docs/rule.md has the method."""

@@ -1,0 +1,104 @@
+"""Fit the shared risk model, and write it down as one item for each column."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scout.arrays import Flags, Floats
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.reading.table import Cells
+from scout.cohorts.sharing import is_enough
+from scout.cohorts.terms import as_numbers
+from scout.models.encoding import BentEncoding
+from scout.models.risk_model import RiskModel
+from scout.rules.fields import NumberField, as_texts, common_categories
+from scout.rules.items import Categories, Curve, Item
+from scout.rules.rounding import round_edges
+
+
+def plain_values(column: Cells) -> Cells:
+    """Numbers as floats, and anything else as text."""
+    if not pd.api.types.is_numeric_dtype(column):
+        return as_texts(column)
+    numbers = as_numbers(column)
+    return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    """All that a score may be built from. The patients who were set aside are not in it."""
+
+    table: pd.DataFrame
+    outcome: Floats
+    # For each column of categories, those that may be named.
+    categories: dict[str, list[str]]
+    # The columns that are missing often enough to learn what a gap means.
+    with_gaps: set[str]
+
+    @classmethod
+    def of(cls, cohort: Cohort, columns: list[str], building: Flags) -> "Material":
+        values = {name: plain_values(cohort.column(name)) for name in columns}
+        categories = {
+            name: common_categories(cohort, name, building)
+            for name, column in values.items()
+            if not pd.api.types.is_numeric_dtype(column)
+        }
+        gaps = {n for n, v in values.items() if is_enough(cohort, building & v.isna().to_numpy())}
+        usable = {
+            name: column[building].reset_index(drop=True)
+            for name, column in values.items()
+            if categories.get(name, is_enough(cohort, building & column.notna().to_numpy()))
+        }
+        if not usable:
+            raise ValueError(
+                "None of these columns is recorded for enough patients to build a rule on. Choose "
+                "other columns."
+            )
+        outcome = cohort.outcome.to_numpy(np.float64)[building]
+        return cls(pd.DataFrame(usable), outcome, categories, gaps)
+
+
+class FittedModel:
+    def __init__(self, material: Material) -> None:
+        self._material = material
+        self._encoding = BentEncoding(material.table)
+        self._design = self._encoding.table(material.table)
+        model = RiskModel(self._encoding.width)
+        model.add(self._design, material.outcome)
+        model.settle()
+        self._theta = model.fit.theta
+
+    @cached_property
+    def log_odds(self) -> Floats:
+        """Of the patients that it was built on."""
+        return self._design @ self._theta
+
+    def items(self) -> list[Item]:
+        """Each column's share of the log-odds, read off at a few values and then at a gap."""
+        material = self._material
+        probes = {name: self._probes(name) for name in material.table.columns}
+        rows = range(1 + max(map(len, probes.values())))
+        table = pd.DataFrame({n: pd.Series(own).reindex(rows) for n, own in probes.items()})
+        shares = (self._encoding.table(table) * self._theta)[:, 1:]
+        features = np.array([term.feature for term in self._encoding.terms])
+        items: list[Item] = []
+        for name, own in probes.items():
+            points = shares[:, features == name].sum(axis=1).round(6).tolist()
+            missing = points[-1] if name in material.with_gaps else None
+            kind = Categories if name in material.categories else Curve
+            items.append(kind(name, tuple(own), tuple(points[: len(own)]), missing))
+        return items
+
+    def _probes(self, name: str) -> list[Any]:
+        if name in self._material.categories:
+            return self._material.categories[name]
+        known = self._material.table[name].dropna().to_numpy()
+        field = NumberField.of(name, known)
+        if field.is_yes_or_no:
+            return [0.0, 1.0]
+        bends = [bent.knot for bent in self._encoding.bent_features if bent.name == name]
+        evenly = [float(f"{x:.6g}") for x in np.linspace(field.lowest, field.highest, 11)]
+        return sorted({*evenly, *bends, *round_edges(known, 4)})

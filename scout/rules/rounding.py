@@ -1,0 +1,42 @@
+"""Round numbers, which are easy to use by hand and are nobody's own measurement."""
+
+import math
+
+import numpy as np
+
+from scout.arrays import Floats
+from scout.cohorts.terms import FEWEST_TO_NAME
+
+
+def roundest(low: float, high: float) -> float:
+    """The number with the fewest digits that is above low, and at most high.
+
+    >>> roundest(37.2, 37.9), roundest(41, 68), roundest(0, 1)
+    (37.5, 50.0, 1.0)
+    """
+    if not low < high:
+        return float(high)
+    top = math.floor(math.log10(max(abs(low), abs(high)))) + 1
+    for power in range(top, top - 15, -1):
+        for step in (10, 5):
+            count = math.floor(high / 10.0 ** (power - 1) / step + 1e-9)
+            if low < (number := float(f"{count * step}e{power - 1}")) <= high:
+                return number
+    return float(high)
+
+
+def round_edges(known: Floats, count: int) -> list[float]:
+    """Up to `count` round numbers spread through the values, with enough patients on each side."""
+    values = np.sort(known)
+    if len(values) < 2 * FEWEST_TO_NAME:
+        return []
+    places = np.linspace(FEWEST_TO_NAME - 1, len(values) - FEWEST_TO_NAME, count + 1)
+    marks = values[places.round().astype(int)]
+    edges = set()
+    for low, high in zip(marks[:-1].tolist(), marks[1:].tolist(), strict=True):
+        if low < high:
+            # Stay near the middle of the stretch, or the last edge would be far out in a tail.
+            inside = values[np.searchsorted(values, low) : np.searchsorted(values, high, "right")]
+            start, end = inside[len(inside) // 6], inside[-1 - len(inside) // 6]
+            edges.add(roundest(start, end) if start < end else roundest(low, high))
+    return sorted(edges)
