@@ -1,5 +1,7 @@
 """A new variant meets the policies, and then a fixed rule."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,6 +12,7 @@ from scout.cohorts.scenarios import simulate
 from scout.lessons.lesson import CLINICS, Control, Finding, Lesson
 from scout.measures.summary import Calls, LimitCheck
 from scout.policies.limits import Limit, Mistake
+from scout.rules.build import build_rule
 from scout.screening.replay import replay
 from scout.words import exact_percent, percent
 
@@ -22,8 +25,8 @@ def _clinics(seed: int) -> list[Cohort]:
     return [simulate("new-variant", seed=seed + n, size=_SIZE) for n in range(CLINICS)]
 
 
-def _played(cohorts: list[Cohort], policy: str, seed: int, **limit: float) -> list[Calls]:
-    runs = (replay(c, policy, seed=seed + n, **limit) for n, c in enumerate(cohorts))  # type: ignore[arg-type]
+def _played(cohorts: list[Cohort], policy: str, seed: int, **limit: Any) -> list[Calls]:
+    runs = (replay(c, policy, seed=seed + n, **limit) for n, c in enumerate(cohorts))
     return [Calls.of(run.decisions) for run in runs]
 
 
@@ -71,7 +74,11 @@ def _drift(seed: int, alpha: float) -> Finding:
 
 
 def _by_a_fixed_rule(cohort: Cohort, seed: int, max_missed: float) -> Calls:
-    return Calls.of(replay(cohort, "freeze", max_missed=max_missed).decisions)
+    # A seed that none of this year's clinics has, or last year's patients would be the same people.
+    last_year = simulate("covid", seed=seed + CLINICS, size=_SIZE)
+    rule = build_rule(last_year, max_missed=max_missed, form="model", seed=seed)
+    tested = rule.needs_test(cohort.features)
+    return Calls.sending_the_rest_home(tested, cohort.outcome.to_numpy(bool))
 
 
 def _missed(runs: list[Calls], patients: slice) -> float:
@@ -93,13 +100,13 @@ def _fixed_rule(seed: int, max_missed: float) -> Finding:
     runs = {"Spot checks": checked, "Fixed rule": fixed}
     return Finding(
         _rates_chart("Cases missed so far", runs, limit),
-        f"The fixed rule missed {percent(before)} of cases before the variant, and "
-        f"{percent(after)} after it. It ended above the {exact_percent(max_missed)} limit in "
-        f"{above} of {CLINICS} clinics. Nobody whom it sends home is tested, so none of those "
-        f"misses is in its records. With spot checks, {checked_above} of {CLINICS} ended above the "
-        f"limit. After the variant, SCOUT tested {percent(tested[1])} of patients where the rule "
-        f"tested {percent(tested[0])}. A rule is proved only for patients like those it was built "
-        "on.",
+        f"In {CLINICS} such clinics, the fixed rules missed {percent(before)} of cases before the "
+        f"variant, and {percent(after)} after it. {above} of the {CLINICS} ended above the "
+        f"{exact_percent(max_missed)} limit. Nobody whom a rule sends home is tested, so none of "
+        f"those misses is on record. With spot checks, {checked_above} of the {CLINICS} ended "
+        f"above it. After the variant, SCOUT tested {percent(tested[1])} of patients where the "
+        f"rules tested {percent(tested[0])}. A rule is proved only for patients like those it was "
+        "built on.",
         int(above > CLINICS / 2),
         {"before": before, "after": after, "above": above, "checked_above": checked_above},
         {"cohort": "new-variant", "policy": "scout", "max_missed": max_missed, "size": _SIZE},
