@@ -62,7 +62,7 @@ def _luck(gains: Sequence[float]) -> str:
     return (
         f"In {len(gains)} other orders of the questions, at the same cost, it beat chance in "
         f"{sum(gain > 0 for gain in gains)}. The difference averaged "
-        f"{sum(gains) / len(gains):+.1f} points, and ran from {min(gains):+.1f} to "
+        f"{sum(gains) / len(gains):+z.1f} points, and ran from {min(gains):+.1f} to "
         f"{max(gains):+.1f}."
     )
 

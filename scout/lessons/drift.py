@@ -101,12 +101,12 @@ def _fixed_rule(seed: int, max_missed: float) -> Finding:
     return Finding(
         _rates_chart("Cases missed so far", runs, limit),
         f"In {CLINICS} such clinics, the fixed rules missed {percent(before)} of cases before the "
-        f"variant, and {percent(after)} after it. {above} of the {CLINICS} ended above the "
-        f"{exact_percent(max_missed)} limit. Nobody whom a rule sends home is tested, so none of "
-        f"those misses is on record. With spot checks, {checked_above} of the {CLINICS} ended "
-        f"above it. After the variant, SCOUT tested {percent(tested[1])} of patients where the "
-        f"rules tested {percent(tested[0])}. A rule is proved only for patients like those it was "
-        "built on.",
+        f"variant, and {percent(after)} after it. The year ended above the "
+        f"{exact_percent(max_missed)} limit in {above} of them. Nobody whom a rule sends home is "
+        "tested, so none of those misses is on record. With spot checks it ended above the limit "
+        f"in {checked_above}. After the variant, SCOUT tested {percent(tested[1])} of patients "
+        f"where the rules tested {percent(tested[0])}. A rule is proved only for patients like "
+        "those it was built on.",
         int(above > CLINICS / 2),
         {"before": before, "after": after, "above": above, "checked_above": checked_above},
         {"cohort": "new-variant", "policy": "scout", "max_missed": max_missed, "size": _SIZE},
