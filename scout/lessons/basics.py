@@ -159,8 +159,8 @@ PRICE = Lesson(
 CONSTANTS = Lesson(
     "constants",
     "The rule as published",
-    "The SCOUT paper proves that its algorithm is safe. Here it runs exactly as published, on "
-    "20,000 patients who meet its assumptions, with a limit of 10%.",
+    "The SCOUT paper proves that its algorithm is safe. Here it runs with the paper's own safety "
+    "margins, on 20,000 patients who meet its assumptions, with a limit of 10%.",
     "How many of them does it test?",
     ("About as many as the oracle", "About 9 in 10", "Every one"),
     r"It works to the budget $\alpha-\zeta_t-2B_t\lVert x\rVert_{V^{-1}}$, and tests everyone "
