@@ -1,14 +1,17 @@
 // The calendar, the laboratory's load, and the results still out.
 
 const DAY = 86_400_000;
+/** @param {number} n */
 const days = (n) => (n > 0 && n < 1 ? countOf(Math.max(24 * n, 1), "hour") : `${+n.toFixed(1)} ${+n.toFixed(1) === 1 ? "day" : "days"}`);
 
+/** @param {Calendar} calendar @param {number} day @param {boolean} [withYear] */
 function dayName(calendar, day, withYear = true) {
   if (calendar.firstDate === null) return `${withYear ? "day " : ""}${whole(calendar.firstNumber + Math.floor(day))}`;
   const date = new Date(Date.parse(calendar.firstDate) + Math.floor(day) * DAY);
   return date.toLocaleDateString("en-GB", { day: "numeric", month: "short", year: withYear ? "numeric" : undefined, timeZone: "UTC" });
 }
 
+/** @param {Calendar} calendar @param {number} from @param {number} to @param {number} count @returns {Tick[]} */
 function dayTicks(calendar, from, to, count) {
   const first = calendar.firstNumber ?? 0;
   const withYear = calendar.firstDate !== null && to - from > 300;
@@ -16,14 +19,17 @@ function dayTicks(calendar, from, to, count) {
   return ticks.map((day) => [day - first, dayName(calendar, day - first, withYear)]);
 }
 
+/** @param {Run} run */
 function axisTitle(run) {
   if (!run.byDay) return "Patients seen";
   return run.calendar.firstDate === null ? "Day" : "Date";
 }
 
+/** @param {number} top @returns {Tick[]} */
 const countTicks = (top) => niceTicks(0, top, 4).filter(Number.isInteger).map((n) => [n, compact(n)]);
 
 // This chart is always by day. A day's bar appears once that day has begun.
+/** @param {Plot} plot @param {Run} run @param {number} frame */
 function drawWorkload(plot, run, frame) {
   const { length, stride, capacity } = run.calendar;
   const top = 1.25 * Math.max(largest(run.done), largest(run.queue), capacity ?? 0, 1);
@@ -43,6 +49,7 @@ function drawWorkload(plot, run, frame) {
   plot.key([["done", blue, []], ["queue", orange, []], ["capacity", red, [6, 4]]]);
 }
 
+/** @param {Plot} plot @param {Run} run @param {number} frame */
 function drawResultsOut(plot, run, frame) {
   const { hasBlindWindow } = run.calendar;
   const top = 1.25 * Math.max(largest(run.stillOut), hasBlindWindow ? largest(run.blind) : 0, 1);
@@ -54,6 +61,7 @@ function drawResultsOut(plot, run, frame) {
   plot.key([["results out", blue, []], ["blind window", pink, [4, 2]]]);
 }
 
+/** @param {Run} run @param {number} frame */
 function workloadInWords(run, frame) {
   const { calendar } = run;
   const day = Math.floor(run.time[frame] / calendar.stride);
@@ -64,6 +72,7 @@ function workloadInWords(run, frame) {
   return `${done}, of the ${whole(calendar.capacity)} possible. ${waiting}.`;
 }
 
+/** @param {Run} run @param {number} frame */
 function resultsOutInWords(run, frame) {
   const out = `${countOf(run.stillOut[frame], "result")} ${run.stillOut[frame] === 1 ? "is" : "are"} still out.`;
   if (!run.calendar.hasBlindWindow || !run.blind[frame]) return out;

@@ -1,5 +1,6 @@
 // Unpack what scout/charts/playback.py packed.
 
+/** @param {Uint8Array} bytes @returns {Run} */
 function unpack(bytes) {
   const buffer = new Uint8Array(bytes).buffer; // a copy, so the floats are aligned
   const length = new DataView(buffer).getUint32(0, true);
@@ -18,12 +19,14 @@ function unpack(bytes) {
 }
 
 // Lay the patients along the calendar, or evenly in their order.
+/** @param {Run} run @param {boolean} byDay */
 function setAxis(run, byDay) {
   run.byDay = byDay && run.calendar !== null;
   run.along = run.byDay ? run.time : run.patient;
   run.end = run.byDay ? run.calendar.length : run.patients;
 }
 
+/** @param {Run} run @param {number} frame */
 function kindOf(run, frame) {
   const reason = run.reasons[run.reason[frame]];
   if (reason === "always tested" || reason === "above the risk cap") return "always";
@@ -33,10 +36,19 @@ function kindOf(run, frame) {
 }
 
 // The latest fit that the policy had when this frame's patient arrived, or -1.
+/** @param {Run} run @param {number} frame */
 function fitAt(run, frame) {
   return run.fitSeen.findLastIndex((seen) => seen < run.patient[frame]);
 }
 
+/** @param {number} p */
 const logit = (p) => Math.log(p / (1 - p));
+/** @param {number} value @param {number} low @param {number} high */
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-const largest = (values) => values.reduce((most, v) => (Number.isFinite(v) && v > most ? v : most), 0);
+
+/** @param {Iterable<number>} values */
+function largest(values) {
+  let most = 0;
+  for (const value of values) if (Number.isFinite(value) && value > most) most = value;
+  return most;
+}

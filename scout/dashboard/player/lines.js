@@ -1,10 +1,13 @@
 // The charts over time: wrong calls, the band, tests and cost.
 
+/** @param {Plot} plot @param {Run} run @param {number} frame @param {(frame: number) => number} value */
 const lineOf = (plot, run, frame, value) =>
   framesUpTo(run, frame).map((f) => [plot.x(run.along[f]), plot.y(value(f))]);
 
+/** @param {number} top @param {number} count @returns {Tick[]} */
 const percentTicks = (top, count) => niceTicks(0, top, count).map((share) => [share, chosenPercent(share)]);
 
+/** @param {Plot} plot @param {Run} run @param {number} frame */
 function drawErrors(plot, run, frame) {
   if (!run.limits.length) {
     const rate = (f) => (run.missed[f] + run.falseAlarms[f]) / run.patient[f];
@@ -21,6 +24,14 @@ function drawErrors(plot, run, frame) {
   });
 }
 
+/**
+ * @param {Plot} plot
+ * @param {Run} run
+ * @param {number} frame
+ * @param {Limit} limit
+ * @param {Partial<Axes>} placing
+ * @param {boolean} several
+ */
 function drawLimit(plot, run, frame, limit, placing, several) {
   const [rate, peak, breach, bound] = ["Rate", "Peak", "Breach", "Bound"].map((name) => run[limit.key + name]);
   const top = Math.max((several ? 1.45 : 1.25) * limit.share, 1.08 * largest(peak));
@@ -44,6 +55,7 @@ function drawLimit(plot, run, frame, limit, placing, several) {
   plot.level(limit.share, red, `${several ? `${limit.name}: ` : ""}limit ${chosenPercent(limit.share)}`);
 }
 
+/** @param {Plot} plot @param {Run} run @param {number} frame */
 function drawThreshold(plot, run, frame) {
   if (!run.hasBand) return plot.message("No band");
   if (!run.hasOneTau) return drawEdges(plot, run, frame);
@@ -52,13 +64,16 @@ function drawThreshold(plot, run, frame) {
   const best = halfWidth(...run.bestBand);
   const finite = Math.max(1.1 * largest(run.lower.map((_, f) => tau(f))), Number.isFinite(best) ? 1.3 * best : 0, 1);
   const infinite = 1.2 * finite;
-  const yTicks = [...niceTicks(0, finite, 4).map((t) => [t, `${+t.toFixed(2)}`]), [infinite, "∞"]];
+  /** @type {Tick[]} */
+  const yTicks = niceTicks(0, finite, 4).map((t) => [t, `${+t.toFixed(2)}`]);
+  yTicks.push([infinite, "∞"]);
   plot.timeAxes(run, 0, run.end, { y: [0, infinite], yTicks });
   plot.stroke(lineOf(plot, run, frame, (f) => Math.min(tau(f), infinite)), plot.theme.blue);
   plot.level(Math.min(best, infinite), plot.theme.orange, `${run.best} τ*`, { below: best > finite / 8 });
   if (run.lower.includes(0)) plot.text("∞ = testing everyone", plot.right, plot.top + 0.8 * plot.em, { align: "right" });
 }
 
+/** @param {Plot} plot @param {Run} run @param {number} frame */
 function drawEdges(plot, run, frame) {
   const scale = riskScale(run);
   plot.timeAxes(run, 0, run.end, { y: [scale.low, scale.high], yTicks: scale.ticks });
@@ -67,6 +82,14 @@ function drawEdges(plot, run, frame) {
   for (const edge of run.bestBand) if (edge > 0 && edge < 1) plot.level(scale.place(edge), plot.theme.orange, run.best);
 }
 
+/**
+ * @param {Plot} plot
+ * @param {Run} run
+ * @param {number} frame
+ * @param {Float32Array} own
+ * @param {Float32Array} best
+ * @param {boolean} everyone
+ */
 function drawTotals(plot, run, frame, own, best, everyone) {
   const top = Math.max(everyone ? run.patients : 1, own[run.last], best[run.last]);
   const yTicks = countTicks(top);
@@ -77,5 +100,7 @@ function drawTotals(plot, run, frame, own, best, everyone) {
   if (everyone) plot.stroke(lineOf(plot, run, frame, (f) => run.patient[f]), grey, 1.5, [2, 3]);
   plot.stroke(bestLine, orange, 2, [6, 4]);
   plot.stroke(ownLine, blue);
-  plot.key([...(everyone ? [["everyone", grey, [2, 3]]] : []), ["this policy", blue, []], [run.best, orange, [6, 4]]]);
+  /** @type {KeyEntry[]} */
+  const entries = [["everyone", grey, [2, 3]], ["this policy", blue, []], [run.best, orange, [6, 4]]];
+  plot.key(entries.slice(everyone ? 0 : 1));
 }

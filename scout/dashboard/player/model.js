@@ -3,6 +3,7 @@
 const TRAIL = 7;
 
 // The part of a fit that concerns some axes: its centre, and a matrix that maps a ball onto it.
+/** @param {Run} run @param {number} fit @param {number[]} axes */
 function regionOf(run, fit, axes) {
   const { labels, axes: terms } = run.model;
   const count = terms.length;
@@ -24,9 +25,11 @@ function regionOf(run, fit, axes) {
   };
 }
 
+/** @param {Run} run @param {number[]} axes */
 const targetOf = (run, axes) => axes.map((axis) => run.model.target[run.model.axes[axis]]);
 
 // A view that stays put, so that the shrinking can be seen. It fits an early region and the last.
+/** @param {Run} run @param {number[]} axes */
 function viewOf(run, axes) {
   const early = Math.max(run.fitSeen.findIndex((seen) => seen >= run.patients / 25), 0);
   const regions = [early, run.fitSeen.length - 1].map((fit) => regionOf(run, fit, axes));
@@ -38,6 +41,7 @@ function viewOf(run, axes) {
   });
 }
 
+/** @param {number[]} range @param {number} count @returns {Tick[]} */
 function oddsTicks([low, high], count) {
   const [least, most] = [low, high].map((z) => Math.exp(clamp(z, -600, 600)));
   let odds = niceTicks(least, most, count);
@@ -52,13 +56,18 @@ function oddsTicks([low, high], count) {
   return odds.filter((o) => o >= least && o <= most).map((o) => [Math.log(o), label(o)]);
 }
 
+/** @param {number} steps */
 const circle = (steps) => Array.from({ length: steps + 1 }, (_, i) => (2 * Math.PI * i) / steps);
+/** @param {Plot} plot @param {number[]} point */
 const markTarget = (plot, point) => plot.marks([point], { shape: "cross", colour: plot.theme.red, size: 4, hollow: true });
+/** @param {Plot} plot @param {number[]} point */
 const markCentre = (plot, point) => plot.marks([point], { shape: "circle", colour: plot.theme.blue, size: 2.8 });
 
+/** @param {Plot} plot @param {Run} run @param {number} fit @param {number[]} axes */
 function drawEllipse(plot, run, fit, axes) {
   const [x, y] = viewOf(run, axes);
   plot.axes({ x, y, xTicks: oddsTicks(x, 4), yTicks: oddsTicks(y, 4), xTitle: "Odds ratios" });
+  /** @param {number[]} point */
   const place = ([a, b]) => [plot.x(a), plot.y(b)];
   const outline = (f) => {
     const region = regionOf(run, f, axes);
@@ -78,9 +87,17 @@ function drawEllipse(plot, run, fit, axes) {
   });
 }
 
+/**
+ * @param {Plot} plot
+ * @param {Run} run
+ * @param {number} fit
+ * @param {number[]} axes
+ * @param {{turn: number, tilt: number}} options
+ */
 function drawEllipsoid(plot, run, fit, axes, { turn, tilt }) {
   const view = viewOf(run, axes);
   const size = Math.min(plot.width, plot.height) / 3.7;
+  /** @param {number[]} point @returns {[number, number]} */
   const project = ([a, b, c]) => {
     const across = a * Math.cos(turn) + c * Math.sin(turn);
     const away = c * Math.cos(turn) - a * Math.sin(turn);
@@ -105,6 +122,7 @@ function drawEllipsoid(plot, run, fit, axes, { turn, tilt }) {
   markTarget(plot, place(targetOf(run, axes)));
 }
 
+/** @param {Plot} plot @param {Run} run @param {number} fit */
 function drawForest(plot, run, fit) {
   const { labels, target } = run.model;
   const interval = (f, term) => {

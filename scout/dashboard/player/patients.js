@@ -4,6 +4,7 @@ const MOST_DOTS = 700;
 const LATEST = 100;
 const RISK_TICKS = [0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99, 0.999];
 
+/** @param {Run} run @param {Theme} theme */
 function looks(run, theme) {
   const explores = run.flipPoint !== null;
   return {
@@ -18,6 +19,7 @@ function looks(run, theme) {
 }
 
 // Risks are spaced by their log-odds, or the low ones that matter would be crushed together.
+/** @param {Run} run */
 function riskScale(run) {
   if (!run.riskRange) {
     const risks = run.risk.filter(Number.isFinite).sort();
@@ -27,12 +29,14 @@ function riskScale(run) {
     run.riskRange = [Math.max(logit(low) - 0.4, -7.2), Math.min(logit(high) + 0.4, 7.2)];
   }
   const [low, high] = run.riskRange;
+  /** @type {Tick[]} */
   const ticks = (high - low < 3.5 ? [0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8] : RISK_TICKS)
-    .map((p) => [logit(p), chosenPercent(p)])
-    .filter(([z]) => z >= low && z <= high);
+    .filter((p) => logit(p) >= low && logit(p) <= high)
+    .map((p) => [logit(p), chosenPercent(p)]);
   return { low, high, ticks, place: (risk) => clamp(logit(risk), low, high) };
 }
 
+/** @param {Plot} plot @param {Run} run @param {number[]} frames @param {RiskScale} scale */
 function drawBand(plot, run, frames, scale) {
   if (!run.hasBand) return;
   const edge = (name) => frames.map((f) => [plot.x(run.along[f]), plot.y(scale.place(run[name][f]))]);
@@ -41,8 +45,10 @@ function drawBand(plot, run, frames, scale) {
   for (const line of [lower, upper]) plot.stroke(line, plot.theme.blue, 1.3);
 }
 
+/** @param {Run} run @param {boolean} latest */
 const dotStep = (run, latest) => (latest ? 1 : Math.ceil(run.frames / MOST_DOTS));
 
+/** @param {Plot} plot @param {Run} run @param {number} frame @param {boolean} latest */
 function drawPatients(plot, run, frame, latest) {
   const scale = riskScale(run);
   const from = latest ? Math.max(frame - LATEST, 0) : 0;
@@ -53,7 +59,8 @@ function drawPatients(plot, run, frame, latest) {
   const span = scale.high - scale.low;
   const lane = run.hasRisks ? [scale.low - 0.2 * span, scale.low - 0.05 * span] : [scale.low, scale.high];
   const needsLane = run.risk.some(Number.isNaN);
-  const yTicks = [...(needsLane ? [[(lane[0] + lane[1]) / 2, "no estimate"]] : []), ...(run.hasRisks ? scale.ticks : [])];
+  const yTicks = run.hasRisks ? scale.ticks : [];
+  if (needsLane) yTicks.unshift([(lane[0] + lane[1]) / 2, "no estimate"]);
   const every = dotStep(run, latest) * run.stride;
   const xTitle = every > 1 ? `${axisTitle(run)} (1 patient in ${whole(every)} is drawn)` : axisTitle(run);
   plot.timeAxes(run, start, end, { y: [needsLane ? lane[0] : scale.low, scale.high], yTicks, xTitle });
@@ -76,6 +83,7 @@ function drawPatients(plot, run, frame, latest) {
   plot.marks([point(frame)], { shape: "circle", colour: plot.theme.text, size: 7, hollow: true });
 }
 
+/** @param {HTMLElement} list @param {Run} run @param {Theme} theme */
 function fillLegend(list, run, theme) {
   list.replaceChildren();
   const add = (label) => {

@@ -4,15 +4,18 @@ const SECONDS_AT_NORMAL_SPEED = 25;
 const ONE_BY_ONE_PER_SECOND = 0.7;
 
 class Player {
+  /** @param {HTMLElement} root */
   constructor(root) {
     this.root = root;
+    /** @type {(name: string) => any} */
     this.find = (name) => root.querySelector(`.${name}`);
-    this.axisMenus = [...root.querySelectorAll(".axis")];
+    this.axisMenus = [...root.querySelectorAll("select")].filter((menu) => menu.matches(".axis"));
     this.angles = { turn: 0.6, tilt: 0.35 };
     this.playing = false;
     this.listen();
   }
 
+  /** @param {Run} run */
   load(run) {
     this.run = run;
     this.position = run.last;
@@ -31,6 +34,7 @@ class Player {
     this.draw();
   }
 
+  /** @param {Model | null} model */
   loadModel(model) {
     this.root.querySelector("details").hidden = this.find("axes").hidden = !model;
     this.say("ellipse-note", "");
@@ -48,6 +52,7 @@ class Player {
     this.say("forest-note", `${level} interval for each. ${model.stepNote} ${target}`);
   }
 
+  /** @param {string} name @param {string} words */
   say(name, words) {
     if (this.find(name).textContent !== words) this.find(name).textContent = words;
   }
@@ -56,16 +61,19 @@ class Player {
     return Math.floor(this.position);
   }
 
+  /** @param {number} position */
   seek(position) {
     this.position = clamp(position, 0, this.run.last);
     this.draw();
   }
 
+  /** @param {number} frames */
   step(frames) {
     this.setPlaying(false);
     this.seek(this.frame + frames);
   }
 
+  /** @param {boolean} playing */
   setPlaying(playing) {
     this.playing = playing;
     this.say("play", playing ? "❚❚ Pause" : "▶ Play");
@@ -93,7 +101,9 @@ class Player {
     this.find("scrubber").oninput = (event) => this.seek(Number(event.target.value));
     for (const menu of [this.find("window"), this.find("along"), ...this.axisMenus]) menu.onchange = () => this.draw();
     this.root.querySelector("details").ontoggle = () => this.draw();
-    for (const canvas of this.root.querySelectorAll(".timeline")) {
+    /** @type {NodeListOf<Surface>} */
+    const timelines = this.root.querySelectorAll(".timeline");
+    for (const canvas of timelines) {
       canvas.onclick = (event) => canvas.valueAt && this.seek(this.run.along.findLastIndex((x) => x <= canvas.valueAt(event.offsetX)));
     }
     this.find("solid").onpointermove = (event) => {
@@ -104,8 +114,9 @@ class Player {
     };
   }
 
+  /** @param {KeyboardEvent} event */
   onKey(event) {
-    const target = event.composedPath()[0];
+    const target = /** @type {Element} */ (event.composedPath()[0]);
     const ours = this.root.contains(target);
     // Leave keys alone wherever they already mean something.
     const busy = ours ? "select" : "input, textarea, select, button, summary, canvas, [role=slider], [role=tab], [role=option]";
@@ -152,6 +163,7 @@ class Player {
     this.describe();
   }
 
+  /** @param {(name: string) => Plot} plot */
   drawModel(plot) {
     const { run } = this;
     const fit = run.model ? fitAt(run, this.frame) : -1;
@@ -160,7 +172,10 @@ class Player {
     if (fit < 0) plot("ellipse").message(absent);
     else drawEllipse(plot("ellipse"), run, fit, axes.slice(0, 2));
     if (!run.model || !this.root.querySelector("details").open) return;
-    if (fit < 0) return ["solid", "forest"].forEach((name) => plot(name).message(absent));
+    if (fit < 0) {
+      for (const name of ["solid", "forest"]) plot(name).message(absent);
+      return;
+    }
     if (run.model.axes.length < 3) plot("solid").message("There are fewer than three coefficients");
     else drawEllipsoid(plot("solid"), run, fit, axes, this.angles);
     drawForest(plot("forest"), run, fit);
@@ -204,7 +219,8 @@ class Player {
 
 export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".player");
-  const player = (root.player ??= new Player(root));
+  root.player ??= new Player(root);
+  const { player } = root;
   // Streamlit calls this again after unrelated changes, which must not rewind the run.
   const bytes = new Uint8Array(data);
   if (player.bytes?.length !== bytes.length || player.bytes.some((byte, i) => byte !== bytes[i])) {

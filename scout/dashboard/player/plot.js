@@ -1,6 +1,7 @@
 // Axes, lines and marks on a canvas. Text drawn here can never be taken for markup.
 
 // Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+/** @param {HTMLElement} element */
 function themeOf(element) {
   const style = getComputedStyle(element);
   const [red, green, blue] = style.color.match(/[\d.]+/g).map(Number);
@@ -19,6 +20,7 @@ function themeOf(element) {
   };
 }
 
+/** @param {number} low @param {number} high @param {number} count */
 function niceTicks(low, high, count) {
   const rough = (high - low) / count;
   const power = 10 ** Math.floor(Math.log10(rough));
@@ -29,6 +31,7 @@ function niceTicks(low, high, count) {
 }
 
 class Plot {
+  /** @param {Surface} canvas @param {Theme} theme */
   constructor(canvas, theme) {
     const ratio = window.devicePixelRatio || 1;
     this.width = canvas.clientWidth;
@@ -45,6 +48,7 @@ class Plot {
   }
 
   // Ticks are [value, label] pairs. `part` is the share of the canvas's height to use.
+  /** @param {Axes} options */
   axes({ x, y, xTicks, yTicks, xTitle, part = [0, 1], left }) {
     const widest = largest(yTicks.map(([, label]) => this.pen.measureText(label).width));
     this.left = left ?? widest + 8;
@@ -69,14 +73,22 @@ class Plot {
     return this;
   }
 
+  /**
+   * @param {Run} run
+   * @param {number} from
+   * @param {number} to
+   * @param {Omit<Axes, "x" | "xTicks"> & Partial<Axes>} options
+   */
   timeAxes(run, from, to, options) {
     const count = Math.max(2, Math.floor(this.width / (run.byDay ? 95 : 70)));
+    /** @type {Tick[]} */
     const xTicks = run.byDay
       ? dayTicks(run.calendar, from, to, count)
       : niceTicks(from, to, count).filter(Number.isInteger).map((t) => [t, compact(t)]);
     return this.axes({ x: [from, to], xTicks, xTitle: axisTitle(run), ...options });
   }
 
+  /** @param {() => void} draw */
   clipped(draw) {
     this.pen.save();
     this.pen.beginPath();
@@ -87,6 +99,7 @@ class Plot {
   }
 
   // A point with NaN in it breaks the line.
+  /** @param {Points} points */
   trace(points) {
     this.pen.beginPath();
     let down = false;
@@ -97,6 +110,7 @@ class Plot {
     }
   }
 
+  /** @param {Points} points @param {string} colour @param {number} [width] @param {number[]} [dash] */
   stroke(points, colour, width = 2, dash = []) {
     this.trace(points);
     Object.assign(this.pen, { strokeStyle: colour, lineWidth: width, lineJoin: "round" });
@@ -105,12 +119,19 @@ class Plot {
     this.pen.setLineDash([]);
   }
 
+  /** @param {Points} points @param {string} colour */
   fill(points, colour) {
     this.trace(points);
     this.pen.fillStyle = colour;
     this.pen.fill();
   }
 
+  /**
+   * @param {number} value
+   * @param {string} colour
+   * @param {string} label
+   * @param {{below?: boolean, dash?: number[]}} [options]
+   */
   level(value, colour, label, { below = false, dash = [6, 4] } = {}) {
     const y = this.y(value);
     this.stroke([[this.left, y], [this.right, y]], colour, 1.5, dash);
@@ -118,6 +139,12 @@ class Plot {
     if (label) this.text(label, this.left + 4, y + (under ? 0.8 : -0.7) * this.em, { colour });
   }
 
+  /**
+   * @param {string} words
+   * @param {number} x
+   * @param {number} y
+   * @param {{align?: CanvasTextAlign, colour?: string, most?: number}} [options]
+   */
   text(words, x, y, { align = "left", colour = this.theme.text, most = Infinity } = {}) {
     Object.assign(this.pen, { textAlign: align, textBaseline: "middle", fillStyle: colour });
     let shown = words.slice(0, 200);
@@ -125,11 +152,13 @@ class Plot {
     this.pen.fillText(shown, x, y);
   }
 
+  /** @param {string} words */
   message(words) {
     this.text(words, this.width / 2, this.height / 2, { align: "center", colour: this.theme.grey });
   }
 
   // Name each line beside a sample of it, from the top left down.
+  /** @param {KeyEntry[]} entries */
   key(entries) {
     entries.forEach(([label, colour, dash], row) => {
       const y = this.top + this.em * (0.7 + 1.15 * row);
@@ -138,6 +167,7 @@ class Plot {
     });
   }
 
+  /** @param {Points} points @param {{shape: string, colour: string, size: number, hollow?: boolean}} options */
   marks(points, { shape, colour, size, hollow }) {
     const pen = this.pen;
     pen.beginPath();
@@ -148,7 +178,7 @@ class Plot {
         continue;
       }
       for (const outline of SHAPES[shape]) {
-        outline.forEach(([dx, dy], i) => pen[i ? "lineTo" : "moveTo"](x + dx * size, y + dy * size));
+        for (const [i, [dx, dy]] of outline.entries()) pen[i ? "lineTo" : "moveTo"](x + dx * size, y + dy * size);
       }
     }
     Object.assign(pen, { fillStyle: colour, strokeStyle: colour, lineWidth: shape === "cross" || shape === "plus" ? 2.2 : 1.2 });
@@ -167,6 +197,7 @@ const SHAPES = {
 };
 
 // The frames of a line: about one a pixel, always ending on the current one.
+/** @param {Run} run @param {number} frame @param {number} [from] */
 function framesUpTo(run, frame, from = 0) {
   const step = from ? 1 : Math.ceil(run.frames / 600);
   const frames = [];

@@ -1,12 +1,18 @@
 // What the player says about the current moment.
 
+/** @param {number} n */
 const whole = (n) => Math.round(n).toLocaleString("en");
+/** @param {number} n */
 const compact = (n) => (n >= 1e6 ? `${n / 1e6}M` : n >= 1e4 ? `${n / 1e3}k` : whole(n));
+/** @param {number} share */
 const chosenPercent = (share) => `${+(100 * share).toPrecision(6)}%`;
+/** @param {number} n @param {string} thing */
 const countOf = (n, thing) => `${whole(n)} ${thing}${Math.round(n) === 1 ? "" : "s"}`;
+/** @param {string} words */
 const capital = (words) => words[0].toUpperCase() + words.slice(1);
 
 // Never rounds to 0% or 100% unless it is exactly that.
+/** @param {number} share */
 function percent(share) {
   const value = 100 * share;
   if (value > 0 && value < 0.1) return "under 0.1%";
@@ -14,6 +20,7 @@ function percent(share) {
   return `${+value.toFixed(value < 10 || value > 98 ? 1 : 0)}%`;
 }
 
+/** @param {number} lower @param {number} upper */
 function bandInWords(lower, upper) {
   if (lower <= 0 && upper >= 1) return "at any risk";
   if (upper >= 1) return `above ${percent(lower)}`;
@@ -21,6 +28,7 @@ function bandInWords(lower, upper) {
   return `between ${percent(lower)} and ${percent(upper)}`;
 }
 
+/** @param {Run} run @param {number} frame */
 function sentenceOn(run, frame) {
   const [risk, chance, tested] = [run.risk[frame], run.chance[frame], run.tested[frame]];
   const action = tested ? "tested" : run.calledIll[frame] ? "called positive without a test" : "sent home";
@@ -48,6 +56,7 @@ function sentenceOn(run, frame) {
   return `Patient ${whole(run.patient[frame])} ${opening} ${action}, ${why}. ${result}`;
 }
 
+/** @param {Run} run @param {number} frame */
 function ruleInWords(run, frame) {
   if (!run.hasBand) return "This policy has no band.";
   const [lower, upper, spot] = [run.lower[frame], run.upper[frame], run.spotChance[frame]];
@@ -74,6 +83,7 @@ function ruleInWords(run, frame) {
   return `${inside}${rest}.${whose} ${best}`;
 }
 
+/** @param {Run} run @param {number} frame */
 function errorsInWords(run, frame) {
   if (!run.limits.length) {
     const rate = (run.missed[frame] + run.falseAlarms[frame]) / run.patient[frame];
@@ -94,6 +104,7 @@ function errorsInWords(run, frame) {
   return [...states, run.limit0Bound ? bound : ""].join(" ");
 }
 
+/** @param {number} own @param {number} best @param {string} name @param {(n: number) => string} unit */
 function excessInWords(own, best, name, unit) {
   const excess = Math.round(own) - Math.round(best);
   const gap = excess ? `${whole(Math.abs(excess))} ${excess > 0 ? "more" : "fewer"} than` : "the same as";
