@@ -78,7 +78,7 @@ def _by_a_fixed_rule(cohort: Cohort, seed: int, max_missed: float) -> Calls:
     last_year = simulate("covid", seed=seed + CLINICS, size=_SIZE)
     rule = build_rule(last_year, max_missed=max_missed, form="model", seed=seed)
     tested = rule.needs_test(cohort.features)
-    return Calls.sending_the_rest_home(tested, cohort.outcome.to_numpy(bool))
+    return Calls.sending_the_rest_home(tested, np.asarray(cohort.outcome, dtype=bool))
 
 
 def _missed(runs: list[Calls], patients: slice) -> float:
