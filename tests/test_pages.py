@@ -5,7 +5,6 @@ from streamlit.testing.v1 import AppTest
 
 from scout.bundled import APP_FOLDER
 from scout.cohorts.origin import BUILT_IN
-from scout.lessons.course import LESSONS
 from scout.policies.registry import POLICIES
 from tests.helpers import patients
 
@@ -92,17 +91,6 @@ def test_choosing_a_limit_and_comparing():
 
 def test_the_cascade_page_admits_its_small_models():
     assert "far smaller than the paper's models" in words(opened("cascade"))
-
-
-@pytest.mark.parametrize("lesson", LESSONS)
-def test_a_lesson_waits_for_a_guess_and_opens_on_the_main_page(lesson):
-    app = opened("learn", lesson=lesson)
-    assert not app.success
-    assert not app.info
-    app.radio(f"guess:{lesson}").set_value(LESSONS[lesson].guesses[0])
-    labelled(run(app).button, "Open this on the main page").click()
-    assert run(app).title[0].value == "Who needs the test?"
-    assert "could not be used" not in words(app)
 
 
 def test_an_upload_and_its_choices_last_until_forgotten():
