@@ -18,6 +18,10 @@ from scout.experiments.comparison import compare
 from scout.measures.from_log import estimate_from_log, read_log
 from scout.measures.practice import Practice
 from scout.models.online import ProbabilityModel
+from scout.rules.build import build_rule
+from scout.rules.pilot import RuleCheck, check_rule
+from scout.rules.rule import Rule
+from scout.rules.stored import read_rule
 from scout.screening.clinic import Clinic
 from scout.screening.live import Decision, make_policy
 from scout.screening.replay import replay
@@ -31,8 +35,12 @@ __all__ = [
     "Decision",
     "Practice",
     "ProbabilityModel",
+    "Rule",
+    "RuleCheck",
     "Run",
     "__version__",
+    "build_rule",
+    "check_rule",
     "compare",
     "estimate_from_log",
     "head_start",
@@ -40,6 +48,7 @@ __all__ = [
     "make_policy",
     "read_cohort",
     "read_log",
+    "read_rule",
     "replay",
     "simulate",
 ]

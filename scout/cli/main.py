@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from scout.cli import cascade, compare, dashboard, estimate, report, run
+from scout.cli import cascade, compare, dashboard, estimate, report, rule, run
 from scout.cli.output import printable
 from scout.cohorts.cohort import CohortError
 from scout.version import __version__
@@ -24,7 +24,7 @@ def _parser() -> argparse.ArgumentParser:
     dashboard.add_arguments(parser)
     parser.set_defaults(main=dashboard.main)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (run, compare, report, estimate, cascade):
+    for module in (run, compare, report, rule, estimate, cascade):
         name, about = module.__name__.rpartition(".")[2], module.__doc__
         command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
         module.add_arguments(command)

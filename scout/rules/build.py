@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.cohort import Cohort
+from scout.cohorts.cohort import Cohort, CohortError
 from scout.cohorts.groups import Groups
 from scout.cohorts.reading.categories import same_category
 from scout.cohorts.reading.table import cell_text
@@ -238,9 +238,10 @@ def _existing_score(cohort: Cohort, name: str, low_is_bad: bool | None) -> Exist
     _check_listable(cohort, name)
     # The cases certify the cut-off, so they must not choose the direction too.
     if low_is_bad is None and ill_score_lower(cohort, name) > 3:
-        raise ValueError(
+        raise CohortError(
             f"The ill have lower values of {quoted(name)} than the well. If a low score means more "
-            "risk, say so with low_is_bad."
+            "risk, say so.",
+            "low_is_bad",
         )
     return ExistingScore(name, bool(low_is_bad))
 

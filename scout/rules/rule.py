@@ -15,6 +15,7 @@ from scout.cohorts.groups import Groups
 from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import EVERYONE
 from scout.files import write_whole
+from scout.measures.proportions import Proportion
 from scout.rules.fields import Field, NumberField
 from scout.rules.items import KINDS, Item, total_of
 from scout.screening.conditions import Condition, Matcher
@@ -44,6 +45,29 @@ class Estimate:
     missed: int
     unseen_well: int
     well_tested: int
+
+    @property
+    def tested(self) -> float:
+        """The share of all patients, with the ill and the well in the cohort's own proportions."""
+        return self._mixed(self._found.share, self._needless.share)
+
+    @property
+    def tested_interval(self) -> tuple[float, float]:
+        """From the ends of both parts' 95% intervals, which errs on the wide side."""
+        low, high = map(self._mixed, self._found.interval, self._needless.interval)
+        return low, high
+
+    @property
+    def _found(self) -> Proportion:
+        return Proportion(self.unseen_cases - self.missed, self.unseen_cases)
+
+    @property
+    def _needless(self) -> Proportion:
+        return Proportion(self.well_tested, self.unseen_well)
+
+    def _mixed(self, of_the_ill: float, of_the_well: float) -> float:
+        prevalence = self.cases / self.patients
+        return prevalence * of_the_ill + (1 - prevalence) * (of_the_well if self.unseen_well else 1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,95 @@
+"""A fixed rule with a certified cut-off, and the pilot that checks it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from scout.cohorts.cohort import Caution, CohortError
+from scout.dashboard import pilot_view, rule_form, rule_view, session
+from scout.dashboard.memory import remembered
+from scout.dashboard.widgets import escaped
+from scout.rules.certificate import TooFewCasesError
+from scout.rules.later import Later, try_on_later_patients
+from scout.rules.rule import Rule
+from scout.rules.stored import read_rule
+from scout.wording import rule as wording
+
+session.through_app()
+
+Views = dict[str, Callable[[], None]]
+
+
+def saved_rule() -> tuple[Rule, Views]:
+    upload = pilot_view.ask_file("upload: rule file", "The rule file, which ends in .json")
+    if upload is None:
+        st.stop()
+    rule = read_rule(upload.data)
+    st.markdown(f"**{escaped(wording.quote(rule))}**")
+    st.caption("This rule comes from its file. The sidebar does not change it.")
+    return rule, {"The rule": lambda: rule_view.show_card(rule, None)}
+
+
+def new_rule(form: str) -> tuple[Rule, Views]:
+    scenario = session.scenario()
+    recipes = rule_form.ask_recipes(scenario.cohort, form)
+    rule_form.mention_the_limit(scenario)
+    if not recipes:
+        st.stop()
+    with st.spinner(f"Building the rule on {len(scenario.cohort):,} patients…", show_time=True):
+        rule, later = remembered(
+            "rule",
+            (session.run_key(), recipes[0]),
+            lambda: (recipes[0].build(scenario), try_on_later_patients(scenario, recipes[0])),
+        )
+    warning = None
+    if isinstance(later, Later) and wording.went_wrong_later(later):
+        warning = wording.on_later_patients(later)
+        (st.error if later.failures else st.warning)(
+            f"{escaped(warning)}\n\n{escaped(wording.scout_instead(later))}"
+        )
+    st.markdown(f"**{escaped(wording.quote(rule))}**")
+    st.caption(escaped(f"{scenario.origin.title}. {wording.basis(rule)}"))
+    for caution in wording.cautions(rule, scenario.cohort):
+        st.warning(escaped(caution))
+    if cautions := sum(isinstance(note, Caution) for note in scenario.cohort.notes):
+        label = f"Cautions about this cohort: {cautions}. Read them on the Cohort page."
+        st.page_link("pages/cohort.py", label=label, icon=":material/warning:")
+
+    def show_rule() -> None:
+        rule_view.show_card(rule, warning)
+        if form == "score":
+            rule_view.show_cutoffs(scenario, recipes)
+
+    return rule, {
+        "The rule": show_rule,
+        "Side by side": lambda: rule_view.show_side_by_side(scenario, recipes),
+        "Later patients": lambda: rule_view.show_later(later),
+    }
+
+
+def show_page() -> None:
+    form = rule_form.ask_form()
+    rule, views = saved_rule() if form == rule_form.SAVED else new_rule(form)
+    views |= {
+        "Try a patient": lambda: rule_view.try_a_patient(rule),
+        "Plan a pilot": lambda: pilot_view.show_plan(rule),
+        "Run a pilot": lambda: pilot_view.run_pilot(rule),
+    }
+    tabs = st.tabs(list(views), key=f"rule tab of {len(views)}", on_change="rerun")
+    for tab, view in zip(tabs, views.values(), strict=True):
+        if tab.open:
+            with tab:
+                view()
+
+
+st.title("A rule for the ward", anchor=False)
+st.caption(
+    "A fixed rule is proved once, on past patients, and holds only while new patients resemble "
+    "them. SCOUT keeps proving its limit, so it holds if they change, and usually takes more tests."
+)
+try:
+    show_page()
+except TooFewCasesError as error:
+    st.warning(f"**There are too few cases for a rule.** {escaped(error)}")
+except ValueError as error:
+    st.error(escaped(error.problem if isinstance(error, CohortError) else error))

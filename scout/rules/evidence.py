@@ -1,0 +1,76 @@
+"""What a pilot's confirmed cases say about the share missed, however often one looks.
+
+This is Robbins' beta mixture. Its interval holds at every look at once, by Ville's inequality, if
+cases are independent and the share missed is steady.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import betaln, xlog1py, xlogy
+
+from scout.arrays import Flags, Floats, Integers
+
+CONTINUE, STOP, CONFIRMED = "continue", "stop", "confirmed"
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Its methods take `skipped` cases, found on the skipped side, among `cases` confirmed."""
+
+    max_missed: float
+    delta: float
+    audit: float
+
+    def chance_skipped(self, missed: Any) -> Any:
+        """That a confirmed case comes from the skipped side, if this share of cases is missed."""
+        return missed * self.audit / (missed * self.audit + 1 - missed)
+
+    def rules_out(self, missed: Floats | float, skipped: Integers, cases: Integers) -> Flags:
+        b, chance = 1 / self.chance_skipped(self.max_missed) - 1, self.chance_skipped(missed)
+        mixture = betaln(1 + skipped, b + cases - skipped) - betaln(1, b)
+        likelihood = xlogy(skipped, chance) + xlog1py(cases - skipped, -chance)
+        return np.asarray(mixture - likelihood >= -math.log(self.delta))
+
+    def stops(self, skipped: Integers, cases: Integers) -> Flags:
+        is_above: Flags = skipped > self.chance_skipped(self.max_missed) * cases
+        return is_above & self.rules_out(self.max_missed, skipped, cases)
+
+    def confirms(self, skipped: Integers, cases: Integers) -> Flags:
+        is_below: Flags = skipped < self.chance_skipped(self.max_missed) * cases
+        return is_below & self.rules_out(self.max_missed, skipped, cases)
+
+    def best_estimate(self, skipped: Integers, cases: Integers) -> Floats:
+        return skipped / (skipped + self.audit * (cases - skipped))
+
+    def interval(self, skipped: Integers, cases: Integers) -> tuple[Floats, Floats]:
+        def towards(end: float) -> Floats:
+            inside, outside = self.best_estimate(skipped, cases), np.full(len(cases), end)
+            for _ in range(40):
+                middle = (inside + outside) / 2
+                is_out = self.rules_out(middle, skipped, cases)
+                inside, outside = (
+                    np.where(is_out, inside, middle),
+                    np.where(is_out, middle, outside),
+                )
+            return outside
+
+        return towards(0.0), towards(1.0)
+
+    def boundaries(self, cases: Integers) -> tuple[Integers, Integers]:
+        """The most skipped cases that confirm (or −1), and the fewest that stop (or one too many)."""
+        confirming = _first(lambda skipped: ~self.confirms(skipped, cases), cases) - 1
+        return confirming, _first(lambda skipped: self.stops(skipped, cases), cases)
+
+
+def _first(holds: Callable[[Integers], Flags], cases: Integers) -> Integers:
+    """By bisection, the first count from which something holds. `cases` + 1 if it never does."""
+    low, high = np.zeros_like(cases), cases + 1
+    while (low < high).any():
+        middle = np.minimum((low + high) // 2, cases)
+        is_met = holds(middle)
+        low, high = np.where(is_met, low, middle + 1), np.where(is_met, middle, high)
+    return low

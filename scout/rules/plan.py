@@ -1,0 +1,84 @@
+"""How long a pilot will take. The chances are worked out exactly, case by case."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from scout.rules.evidence import CONFIRMED, STOP, Evidence
+from scout.rules.pilot import evidence_for
+from scout.rules.rule import Rule
+from scout.settings import Setting
+
+PER_WEEK = Setting(
+    "per_week", 200, "Patients a week", "All who will meet the rule.", 1, 1_000_000, is_whole=True
+)
+MOST_CASES = 20_000
+# What the rule might really miss, as multiples of its limit.
+_WHAT_IFS = (0.2, 0.5, 2.0, 3.0)
+_LOOKS = (10, 25, 50, 100, 200, 400, 800, 1600, 3200)
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    per_week: int
+    audit: float
+    tests_saved_a_week: float
+    # For each share really `missed`: the right `verdict`, and the `cases`, `weeks`, `tests_saved`
+    # and `cases_sent_home` by which half of pilots reach it. `slow_weeks` is for 9 in 10.
+    what_ifs: pd.DataFrame
+    # After so many `cases`: `confirm` at this many skipped or fewer, `stop` at this many or more.
+    stopping: pd.DataFrame
+    # The group with the fewest cases, which sets the pace.
+    slowest_group: str
+
+
+def plan_pilot(rule: Rule, per_week: int, audit: float) -> Plan:
+    per_week, evidence = PER_WEEK.checked(per_week), evidence_for(rule, audit)
+    slowest = min((c for c in rule.cutoffs if c.value is not None), key=lambda c: c.cases)
+    ill_a_week = per_week * slowest.cases / rule.estimate.patients
+    saved_a_week = per_week * (1 - rule.estimate.tested) * (1 - audit)
+    rows = []
+    for missed in (times * rule.max_missed for times in _WHAT_IFS if times * rule.max_missed < 1):
+        half, most = cases_to_a_verdict(evidence, missed)
+        confirmed_a_week = ill_a_week * (1 - missed * (1 - audit))
+        weeks = np.ceil(half / confirmed_a_week)
+        rows.append(
+            {
+                "missed": missed,
+                "verdict": CONFIRMED if missed < rule.max_missed else STOP,
+                "cases": half,
+                "weeks": weeks,
+                "slow_weeks": np.ceil(most / confirmed_a_week),
+                "tests_saved": weeks * saved_a_week,
+                "cases_sent_home": weeks * ill_a_week * missed * (1 - audit),
+            }
+        )
+    looks = np.array(_LOOKS)
+    confirm, stop = evidence.boundaries(looks)
+    stopping = pd.DataFrame({"cases": looks, "confirm": confirm, "stop": stop})
+    return Plan(per_week, audit, saved_a_week, pd.DataFrame(rows), stopping, slowest.group)
+
+
+def cases_to_a_verdict(evidence: Evidence, missed: float) -> tuple[float, float]:
+    """The confirmed cases by which a half, and 9 in 10, of pilots have the right verdict.
+
+    NaN if that takes more than MOST_CASES.
+    """
+    chance = evidence.chance_skipped(missed)
+    confirm, stop = evidence.boundaries(np.arange(1, MOST_CASES + 1))
+    # The chance of each count of skipped cases, from `lowest` up, among pilots still running.
+    running, lowest, right = np.ones(1), 0, 0.0
+    half = np.nan
+    for cases, (low, high) in enumerate(zip(confirm + 1, stop, strict=True), start=1):
+        running = np.convolve(running, [1 - chance, chance])
+        start, end = max(low - lowest, 0), high - lowest
+        right += (running[:start] if missed < evidence.max_missed else running[end:]).sum()
+        running, lowest = running[start:end], lowest + start
+        if right >= 0.5 and np.isnan(half):
+            half = cases
+        if right >= 0.9:
+            return half, cases
+        if not len(running):
+            break
+    return half, np.nan
