@@ -62,7 +62,7 @@ def new_rule(form: str) -> tuple[Rule, Views]:
 
     return rule, {
         "The rule": show_rule,
-        "Side by side": lambda: rule_view.show_side_by_side(scenario, recipes),
+        "Side by side": lambda: rule_view.show_side_by_side(scenario, recipes[0]),
         "Later patients": lambda: rule_view.show_later(later),
     }
 

@@ -84,7 +84,8 @@ def run_pilot(rule: Rule) -> None:
     with st.container(horizontal=True):
         sheet = None
         if len(sheets) > 1:
-            sheet = answers.choice("Sheet", "sheet", list(sheets), next(iter(sheets)), width=220)
+            likeliest = max(sheets, key=lambda name: _columns_found(rule, sheets[name]))
+            sheet = answers.choice("Sheet", "sheet", list(sheets), likeliest, width=220)
         table, audit = pick_sheet(sheets, sheet), _ask_audit()
         choices = _ask_columns(rule, table, answers)
     with st.expander("How to read this file"):
@@ -108,6 +109,12 @@ def run_pilot(rule: Rule) -> None:
     if len(actions) > _MOST_SHOWN:
         st.caption(f"The last {_MOST_SHOWN:,} are shown. The download has them all.")
     download(actions, "worklist", "Download the worklist")
+
+
+def _columns_found(rule: Rule, sheet: Table | CohortError) -> int:
+    if isinstance(sheet, CohortError):
+        return -1
+    return sum(column_called(sheet, field.name) is not None for field in rule.fields)
 
 
 def _ask_columns(rule: Rule, table: Table, answers: Answers) -> Choices:

@@ -1,5 +1,7 @@
 """Ask which rule to build."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -13,7 +15,7 @@ from scout.dashboard.selection import WHAT_TO_LIMIT, about_the_cohort
 from scout.dashboard.widgets import escaped
 from scout.experiments.scenario import Scenario
 from scout.policies.options import MAX_MISSED
-from scout.rules.build import usable_columns
+from scout.rules.checks import usable_columns
 from scout.rules.study import USUAL_LIMIT, Recipe
 from scout.wording.rule_card import TITLES
 from scout.words import exact_percent, quoted
@@ -64,7 +66,7 @@ def _score_columns(cohort: Cohort) -> list[str]:
     return remembered("scores", session.cohort_key(), lambda: [*filter(could_be, cohort.columns)])
 
 
-def _ask_columns(label: str, name: str, options: list[str], **more: str) -> None:
+def _ask_columns(label: str, name: str, options: list[str], **more: Any) -> None:
     about_the_cohort().ask(
         st.multiselect,
         label,
@@ -86,7 +88,7 @@ def ask_recipes(cohort: Cohort, form: str) -> list[Recipe]:
             placeholder="Any of the features",
             help="Leave out whatever the ward would not have at hand before the test.",
         )
-        return _recipes(cohort, form)
+        return chosen_recipes(cohort, form)
     _ask_columns(
         "Which score?",
         "rule scores",
@@ -94,13 +96,13 @@ def ask_recipes(cohort: Cohort, form: str) -> list[Recipe]:
         placeholder="Choose a column",
         help="The first is the rule. Any others are compared with it.",
     )
-    for recipe in _recipes(cohort, form):
+    for recipe in chosen_recipes(cohort, form):
         label = escaped(f"In {quoted(recipe.score)}, what means more risk?")
         about_the_cohort().choice(label, f"low is bad:{recipe.score}", _SIDES, False, width=420)
-    return _recipes(cohort, form)
+    return chosen_recipes(cohort, form)
 
 
-def _recipes(cohort: Cohort, form: str) -> list[Recipe]:
+def chosen_recipes(cohort: Cohort, form: str) -> list[Recipe]:
     answers = about_the_cohort()
     if form == "score":
         names = [name for name in answers.get("rule scores", []) if name in _score_columns(cohort)]
@@ -113,7 +115,7 @@ def rule_for_the_report(cohort: Cohort) -> Recipe | None:
     """The rule as it stands on the Rule page, if the user wants it in the report."""
     answers = Answers("rule")
     form = answers.get("form", "card")
-    recipes = [] if form == SAVED else _recipes(cohort, form)
+    recipes = [] if form == SAVED else chosen_recipes(cohort, form)
     if not recipes:
         return None
     label = f"Include the rule from the Rule page ({TITLES[form].lower()})"

@@ -10,6 +10,7 @@ from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import remembered
 from scout.dashboard.practice_form import ask_practice
+from scout.dashboard.rule_form import chosen_recipes
 from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
 from scout.experiments.scenario import Scenario
 from scout.report import rule as paper
@@ -57,9 +58,7 @@ def show_cutoffs(scenario: Scenario, recipes: list[Recipe]) -> None:
     marks = (
         "Each group has its own certified cut-off, so none is marked."
         if rule.limit_by
-        else (
-            "The large marker is the certified cut-off. It lies below the limit, to allow for chance."
-        )
+        else ("The large marker is the certified cut-off, which leaves room for chance.")
     )
     st.caption(f"{marks} A score with many values is shown at round ones.")
     curves = {name: cutoffs for name, (_, cutoffs) in scores.items()}
@@ -69,8 +68,9 @@ def show_cutoffs(scenario: Scenario, recipes: list[Recipe]) -> None:
         show_table(wording.cutoff_table(own, cutoffs), f"cut-offs-{number}")
 
 
-def show_side_by_side(scenario: Scenario, recipes: list[Recipe]) -> None:
-    practice, every = ask_practice(scenario.cohort), [*with_companions(recipes[0]), *recipes[1:]]
+def show_side_by_side(scenario: Scenario, recipe: Recipe) -> None:
+    practice, scores = ask_practice(scenario.cohort), chosen_recipes(scenario.cohort, "score")
+    every = list(dict.fromkeys([*with_companions(recipe), *scores]))
     with progress_bar("Trying each way") as progress:
         found = remembered(
             "alternatives",
@@ -78,13 +78,15 @@ def show_side_by_side(scenario: Scenario, recipes: list[Recipe]) -> None:
             lambda: alternatives(scenario, every, practice, progress),
         )
     show_table(wording.side_by_side(found), "side-by-side")
+    if not scores:
+        st.caption("A score joins the table once you have chosen it under “Existing score”.")
     st.caption(escaped(f"{wording.SIDE_BY_SIDE_NOTE} {wording.ONE_RULE_ONLY}"))
     offer_file(
         "A report on this rule",
         "rule-report.html",
-        lambda: paper.rule_report(scenario, recipes[0], practice),
+        lambda: paper.rule_report(scenario, recipe, practice),
     )
-    st.caption("The full report, on the Result page, can include it as a section.")
+    st.caption("The full report, on the Report page, can include it as a section.")
 
 
 def show_later(later: Later | TooFewCasesError | None) -> None:

@@ -1,6 +1,5 @@
 """A rule on paper: its card, its pilot's plan, and its section of the report."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,13 @@ from scout.cohorts.origin import as_flags
 from scout.experiments.scenario import Scenario
 from scout.measures.practice import Practice
 from scout.policies.registry import SETTINGS
+from scout.report.command import for_each_shell
+from scout.rules.build import shareable
 from scout.rules.later import try_on_later_patients
 from scout.rules.plan import Plan
 from scout.rules.rule import Rule
 from scout.rules.study import RULE_SETTINGS, Recipe, alternatives, with_companions
+from scout.screening.clinic import conditions_of
 from scout.version import __version__
 from scout.wording import pilot, rule_card
 from scout.wording import rule as wording
@@ -52,12 +54,14 @@ def rule_report(scenario: Scenario, recipe: Recipe, practice: Practice | None = 
     """That section as a file of its own, with the command that makes it again."""
     unused = {"policy", *SETTINGS} - set(RULE_SETTINGS)
     options = {name: value for name, value in scenario.options().items() if name not in unused}
+    conditions = conditions_of(scenario.clinic)
+    options["always_test"] = [shareable(scenario.cohort, own).as_text() for own in conditions]
     if practice:
         options |= {"practice": practice.column, "practice_cutoff": practice.cutoff}
         options["practice_below"] = practice.below
     flags = as_flags(options | recipe.options() | {"report": "rule-report.html"})
-    command = shlex.join(["scout", "rule", "build", *scenario.origin.arguments, *flags])
-    return _render("section_page", _contents(scenario, recipe, practice), scenario.origin, command)
+    commands = for_each_shell(["scout", "rule", "build", *scenario.origin.arguments, *flags])
+    return _render("section_page", _contents(scenario, recipe, practice), scenario.origin, commands)
 
 
 def _contents(scenario: Scenario, recipe: Recipe, practice: Practice | None) -> dict[str, Any]:

@@ -9,11 +9,10 @@ from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
-from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.rules.items import Bands, Categories, Item
-from scout.rules.model import Material
+from scout.rules.model import Material, expected_cutoff
 from scout.rules.rounding import round_edges
 
 MOST_ITEMS, MOST_BANDS, MOST_POINTS = 8, 6, 30
@@ -67,10 +66,7 @@ def _steps(material: Material, name: str) -> list[_Step]:
 
 
 def _nearness_to_the_cutoff(log_odds: Floats, max_missed: float) -> Floats:
-    """The cut-off is expected where the model puts that share of the cases below it."""
-    ordered = np.sort(log_odds)
-    cases_below = expit(ordered).cumsum()
-    cutoff = ordered[np.searchsorted(cases_below, 0.75 * max_missed * cases_below[-1])]
+    cutoff = expected_cutoff(log_odds, max_missed)
     distance = (log_odds - cutoff) / (_REACH * log_odds.std() or 1.0)
     nearness: Floats = _LEAST_WEIGHT + np.exp(-(distance**2) / 2)
     return nearness

@@ -61,7 +61,7 @@ class Evidence:
         return towards(0.0), towards(1.0)
 
     def boundaries(self, cases: Integers) -> tuple[Integers, Integers]:
-        """The most skipped cases that confirm (or −1), and the fewest that stop (or one too many)."""
+        """The most skipped cases that confirm, or −1, and the fewest that stop, or `cases` + 1."""
         confirming = _first(lambda skipped: ~self.confirms(skipped, cases), cases) - 1
         return confirming, _first(lambda skipped: self.stops(skipped, cases), cases)
 

@@ -1,6 +1,6 @@
-"""What a rule expects of each column, so that it can tell when a value is not what it was built on."""
+"""What a rule expects of each column, so that it can tell a value that it cannot use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -28,12 +28,13 @@ class NumberField:
     highest: float
     # Near the median, for a measurement that is above zero.
     typical: float | None
+    is_yes_or_no: bool = False
 
     @classmethod
     def of(cls, name: str, values: Floats) -> "NumberField":
         known = np.sort(values[np.isfinite(values)])
         if np.isin(known, (0, 1)).all():
-            return cls(name, 0.0, 1.0, None)
+            return cls(name, 0.0, 1.0, None, is_yes_or_no=True)
         # The most extreme patients are left out, so that the range says nothing about any one.
         trim = min(FEWEST_TO_NAME, (len(known) + 1) // 2)
         low, high = float(known[trim - 1]), float(known[-trim])
@@ -46,9 +47,15 @@ class NumberField:
         highest = roundest(high + span / 2, high + span)
         return cls(name, lowest, highest, typical if is_measured else None)
 
-    @property
-    def is_yes_or_no(self) -> bool:
-        return (self.lowest, self.highest, self.typical) == (0, 1, None)
+    @classmethod
+    def of_score(cls, name: str, values: Floats) -> "NumberField":
+        """A score's mildest values may be rare in a study, and are valid all the same."""
+        usual, known = cls.of(name, values), values[np.isfinite(values)]
+        if usual.is_yes_or_no:
+            return usual
+        low, high, span = float(known.min()), float(known.max()), float(np.ptp(known))
+        lowest = 0.0 if low >= 0 else roundest(low - 2 * span, low - span)
+        return replace(usual, lowest=lowest, highest=roundest(high + span / 2, high + 2 * span))
 
     @property
     def reference(self) -> Cells:

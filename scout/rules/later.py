@@ -55,7 +55,7 @@ def try_on_later_patients(scenario: Scenario, recipe: Recipe) -> Later | TooFewC
     except TooFewCasesError as error:
         return error
     new = some_of(cohort, later)
-    screened, ill, when = screen_cohort(rule, new), new.outcome.to_numpy(bool), when[later]
+    screened, ill, when = screen_cohort(rule, new), np.asarray(new.outcome, dtype=bool), when[later]
     tested, overall = screened.test, Tally.of(screened.test, ill)
     periods = {
         _period_name(when[own], calendar): Tally.of(tested[own], ill[own])

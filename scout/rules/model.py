@@ -1,11 +1,11 @@
-"""Fit the shared risk model, and write it down as one item for each column."""
+"""Fit the risk model for a rule, and write it down as one item for each column."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
@@ -13,6 +13,7 @@ from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import is_enough
 from scout.cohorts.terms import as_numbers
 from scout.models.encoding import BentEncoding
+from scout.models.logistic import Quadratic
 from scout.models.risk_model import RiskModel
 from scout.rules.fields import NumberField, as_texts, common_categories
 from scout.rules.items import Categories, Curve, Item
@@ -57,24 +58,52 @@ class Material:
                 "None of these columns is recorded for enough patients to build a rule on. Choose "
                 "other columns."
             )
-        outcome = cohort.outcome.to_numpy(np.float64)[building]
+        outcome = np.asarray(cohort.outcome, dtype=np.float64)[building]
         return cls(pd.DataFrame(usable), outcome, categories, gaps)
 
 
+def expected_cutoff(log_odds: Floats, max_missed: float) -> float:
+    """Where the model puts most of the limit's share of the cases below. The rest is for chance."""
+    ordered = np.sort(log_odds)
+    cases_below = expit(ordered).cumsum()
+    return float(ordered[np.searchsorted(cases_below, 0.75 * max_missed * cases_below[-1])])
+
+
+def _refit_around(cutoff: float, theta: Floats, design: Floats, outcome: Floats) -> Floats:
+    """Fit again with the well weighed down, until a patient at the cut-off has even odds.
+
+    A logistic fit is most accurate near even odds, and a rule needs it to be so at low risks.
+    """
+    from scipy.optimize import minimize  # slow to import
+
+    shift = np.zeros(len(theta))
+    shift[0] = min(cutoff, 0.0)
+    weights = np.where(outcome == 1, 1.0, np.exp(shift[0]))
+    # The penalty that suits slopes of the size that the first fit found.
+    strength = len(theta) / (float(theta[1:] @ theta[1:]) + 0.1)
+    penalty = Quadratic.ridge(len(theta), min(strength, 200))
+
+    def cost(own: Floats) -> tuple[float, Floats]:
+        z = design @ own
+        loss = float(weights @ (np.logaddexp(0, z) - outcome * z)) + penalty(own)
+        return loss, design.T @ (weights * (expit(z) - outcome)) + penalty.curvature @ own
+
+    refitted: Floats = minimize(cost, theta - shift, jac=True, method="L-BFGS-B").x + shift
+    return refitted
+
+
 class FittedModel:
-    def __init__(self, material: Material) -> None:
+    def __init__(self, material: Material, max_missed: float) -> None:
         self._material = material
         self._encoding = BentEncoding(material.table)
-        self._design = self._encoding.table(material.table)
+        design = self._encoding.table(material.table)
         model = RiskModel(self._encoding.width)
-        model.add(self._design, material.outcome)
+        model.add(design, material.outcome)
         model.settle()
-        self._theta = model.fit.theta
-
-    @cached_property
-    def log_odds(self) -> Floats:
-        """Of the patients that it was built on."""
-        return self._design @ self._theta
+        cutoff = expected_cutoff(design @ model.fit.theta, max_missed)
+        self._theta = _refit_around(cutoff, model.fit.theta, design, material.outcome)
+        # Of the patients that it was built on.
+        self.log_odds: Floats = design @ self._theta
 
     def items(self) -> list[Item]:
         """Each column's share of the log-odds, read off at a few values and then at a gap."""

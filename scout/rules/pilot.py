@@ -1,6 +1,7 @@
 """Judge a rule by the results that a pilot has so far."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -68,8 +69,9 @@ def check_rule(rule: Rule, cohort: Cohort, *, audit: float = 1.0) -> RuleCheck:
     """
     if not isinstance(rule, Rule) or not isinstance(cohort, Cohort):
         raise TypeError("check_rule needs a Rule from build_rule, and a Cohort from read_cohort.")
-    screened = screen_cohort(rule, cohort, judge_units=True)
-    cases = first_of_each(people_of(cohort), cohort.outcome.to_numpy(bool))
+    # With audits, the patients who have a result lean towards high risk, whatever the units.
+    screened = screen_cohort(rule, cohort, judge_units=AUDIT.checked(audit) == 1)
+    cases = first_of_each(people_of(cohort), np.asarray(cohort.outcome, dtype=bool))
     verdict, history = _judge(rule, screened, cases, audit)
     return RuleCheck(
         verdict,
@@ -91,7 +93,9 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
     outcome = table.find(choices.outcome, "outcome")
     results = np.full(len(test), np.nan)
     if ward.columns.cells(outcome, []).notna().any():
-        results = read_outcome(ward.columns, outcome, choices, notes)
+        said: list[Any] = []
+        results = read_outcome(ward.columns, outcome, choices, said)
+        notes += said
     due = test | (audit == 1)
     if action := column_called(table, ACTION):
         left_out = ~test & (table.cells[action].astype("str").str.casefold() == SKIP).to_numpy()
@@ -99,8 +103,8 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
             notes.append(
                 Caution(
                     f"{count_of(overridden, 'patient')} marked “skip” had a test all the same, and "
-                    f"{int((results[left_out] == 1).sum()):,} of them were ill. They were not drawn "
-                    "at random, so they do not count towards the verdict. Review them."
+                    f"{int((results[left_out] == 1).sum()):,} of them were ill. They were not "
+                    "drawn at random, so they do not count towards the verdict. Review them."
                 )
             )
         results, due = (
@@ -121,12 +125,12 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
 
 
 def _with_faults(screened: Screened, notes: list[str]) -> list[str]:
-    held = Caution("No case is counted until the file has the rule's columns, in its units.")
+    held = Caution("No case is counted until the file has the rule's columns, units and words.")
     return [*notes, *([] if screened.fits_the_rule else [held])]
 
 
 def _judge(rule: Rule, screened: Screened, cases: Flags, audit: float) -> tuple[str, pd.DataFrame]:
-    # If everyone is tested because of a fault in the file, a clean record says nothing of the rule.
+    # If many are tested because of a fault in the file, a clean record says nothing of the rule.
     cases = cases & screened.fits_the_rule
     evidence, parts, verdicts = evidence_for(rule, audit), [], set()
     for group in certified_groups(rule):

@@ -1,6 +1,7 @@
 """Round numbers, which are easy to use by hand and are nobody's own measurement."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
@@ -30,13 +31,11 @@ def round_edges(known: Floats, count: int) -> list[float]:
     values = np.sort(known)
     if len(values) < 2 * FEWEST_TO_NAME:
         return []
-    places = np.linspace(FEWEST_TO_NAME - 1, len(values) - FEWEST_TO_NAME, count + 1)
-    marks = values[places.round().astype(int)]
-    edges = set()
-    for low, high in zip(marks[:-1].tolist(), marks[1:].tolist(), strict=True):
-        if low < high:
-            # Stay near the middle of the stretch, or the last edge would be far out in a tail.
-            inside = values[np.searchsorted(values, low) : np.searchsorted(values, high, "right")]
-            start, end = inside[len(inside) // 6], inside[-1 - len(inside) // 6]
-            edges.add(roundest(start, end) if start < end else roundest(low, high))
-    return sorted(edges)
+    inner = np.unique(values[FEWEST_TO_NAME - 1 : len(values) - FEWEST_TO_NAME + 1]).tolist()
+    if len(inner) <= count + 1:
+        return [roundest(low, high) for low, high in pairwise(inner)]
+    places = np.linspace(FEWEST_TO_NAME - 1, len(values) - FEWEST_TO_NAME, 2 * count + 2)
+    marks = values[places.round().astype(int)].tolist()
+    # The stretches overlap, so that each is wide enough to hold a round number.
+    stretches = zip(marks[::2], marks[3::2], strict=False)
+    return sorted({roundest(low, high) for low, high in stretches if low < high})

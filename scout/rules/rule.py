@@ -22,6 +22,9 @@ from scout.screening.conditions import Condition, Matcher
 from scout.words import count_of, plain_number, quoted, quoted_list
 
 FORMAT, FORMAT_VERSION = "scout rule", 1
+_FEW_SLIPS = 10
+# Stands for an always-test category that is too rare to name.
+WITHHELD = "(withheld)"
 AT_THE_CUTOFF, BELOW_THE_CUTOFF = "the score calls for a test", "the score is low enough to skip"
 
 
@@ -81,7 +84,7 @@ class Screened:
     group: NDArray[np.object_]
     reason: NDArray[np.object_]
     problems: list[str]
-    # False if a whole column is absent or in another unit, so that everyone is tested.
+    # False if a column is absent, or so often unusable that it must be recorded another way.
     fits_the_rule: bool
 
 
@@ -155,6 +158,8 @@ def screen(rule: Rule, table: pd.DataFrame, *, judge_units: bool = True) -> Scre
     for condition in rule.always_test:
         name, column = quoted(condition.column), values[condition.column]
         reading.test(column.isna().to_numpy(), f"{name} is not recorded")
+        if condition.value == WITHHELD:
+            continue
         matches = Matcher(condition, references[condition.column]).of_column(column)
         reading.test(matches, f"always tested: {name} {condition.phrase.format(condition.value)}")
     points = {item.column: item.points_of(values[item.column]) for item in rule.items}
@@ -213,6 +218,7 @@ class _Reading:
                 "changed, convert it. If the patients have, build the rule again."
             )
         elif unusable.any():
+            self.fits &= int(unusable.sum()) <= max(_FEW_SLIPS, len(table) / 5)
             self.test(unusable, f"{name} has a value that the rule does not know")
             self.problems.append(_unusable(field, int(unusable.sum())))
         return values

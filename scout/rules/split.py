@@ -49,7 +49,7 @@ def split_patients(
     cohort: Cohort, group: NDArray[np.object_], max_missed: float, delta: float, seed: int
 ) -> Split:
     """`delta` is each group's share."""
-    people, ill = people_of(cohort), cohort.outcome.to_numpy(bool)
+    people, ill = people_of(cohort), np.asarray(cohort.outcome, dtype=bool)
     cases, rng = first_of_each(people, ill), stream(seed, "split")
     certifying = np.zeros(len(cohort), dtype=bool)
     spare = int(cases.sum()) - FEWEST_TO_BUILD_ON

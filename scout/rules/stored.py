@@ -11,7 +11,7 @@ import pandas as pd
 
 from scout.cohorts.reading.sources import Source, read_bytes
 from scout.policies.options import DELTA, MAX_MISSED
-from scout.rules.build import FORMS
+from scout.rules.checks import FORMS
 from scout.rules.items import KINDS, Bands, Categories, Curve, ExistingScore
 from scout.rules.rule import FORMAT, FORMAT_VERSION, Rule, screen
 from scout.screening.conditions import Condition

@@ -102,7 +102,8 @@ def alternatives(
             rules[recipe] = error
         if progress:
             progress(done, len(recipes) + 1)
-    today = practice and Tally.of(practice.tested(cohort), cohort.outcome.to_numpy(bool))
+    ill = np.asarray(cohort.outcome, dtype=bool)
+    today = Tally.of(practice.tested(cohort), ill) if practice else None
     return Alternatives(rules, today, scout_on(scenario, cohort, shuffle=scenario.shuffle))
 
 
@@ -117,7 +118,7 @@ def every_cutoff(rule: Rule, cohort: Cohort) -> pd.DataFrame:
 
     A score with many values is shown at round ones. With groups, none is marked.
     """
-    total, ill = screen_cohort(rule, cohort).total, cohort.outcome.to_numpy(bool)
+    total, ill = screen_cohort(rule, cohort).total, np.asarray(cohort.outcome, dtype=bool)
     known = total[~np.isnan(total)]
     values = np.unique(known).tolist()
     if len(values) > _MOST_CUTOFFS:

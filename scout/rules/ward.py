@@ -22,7 +22,7 @@ AUDIT = Setting(
     1.0,
     "Share of the skipped who are tested anyway",
     "These audits are drawn at random, and show whom the rule misses. At 100% the pilot is silent: "
-    "everyone is still tested, and nobody is put at risk.",
+    "everyone is still tested.",
     0.01,
     1.0,
     is_share=True,

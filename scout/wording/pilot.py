@@ -14,7 +14,7 @@ from scout.words import count_of, exact_percent, percent, quoted, roughly
 
 def steps(rule: Rule, plan: Plan) -> list[str]:
     audits = (
-        "Test everyone else too. This is a silent pilot: it saves no tests, and sends nobody home."
+        "Test everyone else too. This is a silent pilot: it saves no tests, and misses nobody."
         if plan.audit == 1
         else f"Also test a random {exact_percent(plan.audit)} of the others, marked “audit” on the "
         f"worklist. That saves about {roughly(plan.tests_saved_a_week)} tests a week."
@@ -25,14 +25,14 @@ def steps(rule: Rule, plan: Plan) -> list[str]:
         audits,
         "Keep one row for each patient, and leave a result blank until it is back.",
         "Count the confirmed cases, and how many of them the rule would have skipped. Look as "
-        f"often as you like: at most {exact_percent(rule.delta)} of pilots ever get a wrong "
-        "verdict, if the share missed stays steady.",
+        f"often as you like: at most {exact_percent(rule.delta)} of pilots ever get a "
+        "wrong verdict, if the share missed stays steady.",
     ]
     if rule.limit_by:
         found.append(
-            f"Count each group of {quoted(rule.limit_by)} by itself. Stop if any group says so, and "
-            f"confirm when all do. The cases and weeks here are for {quoted(plan.slowest_group)}, "
-            "which has the fewest cases."
+            f"Count each group of {quoted(rule.limit_by)} by itself. Stop if any group says so, "
+            "and confirm when all do. The cases and weeks here are for "
+            f"{quoted(plan.slowest_group)}, which has the fewest cases."
         )
     return found
 
@@ -60,9 +60,9 @@ def what_ifs(plan: Plan) -> pd.DataFrame:
 def what_ifs_note(rule: Rule) -> str:
     share_ill = percent(rule.estimate.cases / rule.estimate.patients, 1)
     return (
-        f"Half of pilots have their verdict by then, and 9 in 10 by the slow figure, if {share_ill} "
-        f"of patients are ill, as in the study. A rule that misses close to its limit of "
-        f"{exact_percent(rule.max_missed)} may never get a verdict."
+        f"Half of pilots have their verdict by then, and 9 in 10 by the slow figure, if "
+        f"{share_ill} of patients are ill, as in the study. A rule that misses close to its limit "
+        f"of {exact_percent(rule.max_missed)} may never get a verdict."
     )
 
 

@@ -76,8 +76,9 @@ def uncertified_groups(rule: Rule) -> list[str]:
         if cutoff.cases >= needed:
             remedy = " Some of them were needed to build the rule."
         return (
-            f"Everyone whose {quoted(rule.limit_by)} is {quoted(cutoff.group)} is tested. A cut-off "
-            f"for that group takes {count_of(needed, 'case')}, and it has {cutoff.cases:,}.{remedy}"
+            f"Everyone whose {quoted(rule.limit_by)} is {quoted(cutoff.group)} is tested. A "
+            f"cut-off for that group takes {count_of(needed, 'case')}, and it has "
+            f"{cutoff.cases:,}.{remedy}"
         )
 
     return [sentence(cutoff) for cutoff in rule.cutoffs if cutoff.value is None]
@@ -102,7 +103,7 @@ def _cells(tally: Tally) -> dict[str, str]:
 
 
 def side_by_side(found: Alternatives) -> pd.DataFrame:
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for recipe, rule in found.rules.items():
         name = TITLES[recipe.form] + (f" {quoted(recipe.score)}" if recipe.score else "")
         if isinstance(rule, TooFewCasesError):
@@ -168,16 +169,16 @@ def on_later_patients(later: Later | TooFewCasesError | None) -> str:
         ]
         where = f" It missed {listed(groups, 12)}." if groups else ""
         return (
-            f"This rule failed on later patients. {facts}{where} That is more than chance "
+            f"A rule like this failed on later patients. {facts}{where} That is more than chance "
             "explains, so do not rely on the certificate."
         )
     if missed.share > later.max_missed:
         return (
-            f"This rule went above its limit on later patients. {facts} Chance could explain "
-            "that, but so could a change in the patients."
+            f"A rule like this went above its limit on later patients. {facts} Chance could "
+            "explain that, but so could a change in the patients."
         )
     doubt = " They are too few to rule out more." if missed.interval[1] > later.max_missed else ""
-    return f"This rule stayed within its limit on later patients. {facts}{doubt}"
+    return f"A rule like this stayed within its limit on later patients. {facts}{doubt}"
 
 
 def scout_instead(later: Later) -> str | None:

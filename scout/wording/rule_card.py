@@ -9,8 +9,9 @@ import pandas as pd
 from scout.cohorts.groups import Groups
 from scout.rules.fields import Field, NumberField
 from scout.rules.items import Bands, Categories, ExistingScore
-from scout.rules.rule import Rule, Screened, as_json
+from scout.rules.rule import WITHHELD, Rule, Screened, as_json
 from scout.rules.ward import sign_of
+from scout.screening.conditions import Condition
 from scout.words import plain_number, quoted
 
 TITLES = {"card": "Points card", "model": "Full risk model", "score": "Existing score"}
@@ -38,7 +39,14 @@ def fingerprint(rule: Rule) -> str:
 
 
 def always_test(rule: Rule) -> list[str]:
-    return [f"{c.column} {c.phrase.format(c.value)}, or is not recorded" for c in rule.always_test]
+    fields = {field.name: field for field in rule.fields}
+
+    def phrase(condition: Condition) -> str:
+        if condition.value != WITHHELD:
+            return condition.phrase.format(condition.value)
+        return f"is anything but {' / '.join(fields[condition.column].reference)}"
+
+    return [f"{own.column} {phrase(own)}, or is not recorded" for own in rule.always_test]
 
 
 def lines(rule: Rule) -> list[Line]:
@@ -103,7 +111,8 @@ def _decision(rule: Rule, cutoff: float | None) -> str:
     if cutoff is None:
         return "Test everyone."
     if isinstance(item := next(iter(rule.items), None), ExistingScore):
-        return f"Test if {item.column} is {at_the_cutoff(rule, item.sign * cutoff)}, or is not recorded."
+        value = at_the_cutoff(rule, item.sign * cutoff)
+        return f"Test if {item.column} is {value}, or is not recorded."
     what = "the total" if rule.form == "card" else "the model's score"
     return f"Test if {what} is {at_the_cutoff(rule, cutoff)}."
 

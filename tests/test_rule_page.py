@@ -1,0 +1,98 @@
+"""The Rule page, and the card on paper."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import scout
+from scout.bundled import CLASSROOM_VARIABLE
+from scout.report.rule import printable_card, printable_plan
+from scout.rules.plan import plan_pilot
+from scout.rules.rule import as_json
+from tests.helpers import logistic_cohort, read, unavailable
+from tests.test_pages import labelled, opened, run, send, words
+from tests.test_rule import ward
+
+
+def on_tab(app, name, tabs=6):
+    app.session_state[f"rule tab of {tabs}"] = name
+    return run(app)
+
+
+def choose_form(app, form):
+    labelled(app.radio, "Which kind of rule").set_value(form)
+    return run(app)
+
+
+@pytest.mark.parametrize("form", ["card", "model", "score"])
+def test_every_form_opens_on_every_tab(form):
+    app = choose_form(opened("rule", cohort="mammographic-mass", max_missed=0.1), form)
+    if form == "score":
+        labelled(app.multiselect, "Which score").set_value(["Age (years)", "BI-RADS (1 to 5)"])
+        assert "certified" in str(run(app).table[0].value.to_numpy())
+    for tab in ("Later patients", "Try a patient", "Plan a pilot", "Run a pilot", "Side by side"):
+        assert "at most 10 in every 100 cases" in words(on_tab(app, tab))
+        assert not app.error
+    assert len(app.table[0].value) == (5 if form == "score" else 3)
+
+
+def test_a_failure_on_later_patients_and_too_few_cases_are_said():
+    app = opened("rule", cohort="new-variant")
+    assert "failed on later patients" in app.error[0].value
+    assert "started from the same score" in app.error[0].value
+    assert "takes 299 cases" in words(opened("rule", cohort="wisconsin-biopsy", max_missed=0.01))
+
+
+def test_a_saved_rule_is_tried_on_the_edge_and_piloted():
+    rule = scout.build_rule(read(ward()), max_missed=0.2, columns=["Temp °C"])
+    app = send(choose_form(opened("rule", size=600), "saved"), as_json(rule), "rule.json")
+    decisions = set()
+    for value in (edge + step for edge in rule.items[0].edges for step in (-0.01, 0)):
+        on_tab(app, "Try a patient", 4).main.text_input[0].set_value(str(value).replace(".", ","))
+        tested = bool(rule.needs_test(pd.DataFrame({"Temp °C": [value]}))[0])
+        assert ("says: test" if tested else "says: skip") in words(on_tab(app, "Try a patient", 4))
+        decisions.add(tested)
+    assert decisions == {True, False}
+
+    new = ward(600, seed=1)
+    send(on_tab(app, "Run a pilot", 4), new.assign(Result=1 - new["Result"]))
+    assert "Stop. With 95% confidence" in words(on_tab(app, "Run a pilot", 4))
+    assert app.dataframe[0].value["Patient ID"].tolist() == new["Patient ID"].tolist()
+    app.button(key="upload: ward file forget").click()
+    assert not on_tab(app, "Run a pilot", 4).dataframe
+    assert "upload: ward file" not in app.session_state
+
+
+def test_a_classroom_takes_no_files(monkeypatch):
+    monkeypatch.setenv(CLASSROOM_VARIABLE, "1")
+    app = on_tab(opened("rule", size=1000), "Run a pilot")
+    assert "Uploads are off" in words(app)
+    assert len(labelled(app.radio, "Which kind of rule").options) == 3
+    assert not app.file_uploader
+
+
+def test_a_full_card_and_a_plan_each_print_on_one_page():
+    from tests.browser import chromium, find_chromium
+
+    if not find_chromium():
+        unavailable("Chromium is not installed")
+    cohort, rng = logistic_cohort(9000, 0, features=8), np.random.default_rng(0)
+    table = (5000 + 1000 * cohort.features).add_prefix(
+        "A long name for a test, in units per litre, "
+    )
+    wards = [f"Department number {n} of the hospital" for n in range(18)]
+    table[table.columns[0]] = pd.qcut(table.iloc[:, 0], 18, wards)
+    sites = pd.DataFrame({"Site": rng.choice([f"Hospital {n}" for n in range(12)], 9000)})
+    clinic = scout.Clinic(always_test=[(name, "<", 2000) for name in table.columns[1:5]])
+    cohort = scout.Cohort(table, cohort.outcome, sites)
+    full = scout.build_rule(cohort, max_missed=0.1, clinic=clinic, limit_by="Site")
+    usual = scout.build_rule(scout.load_sample("nhanes-diabetes"))
+    pages = [printable_card(rule, "A warning. " * 25) for rule in (full, usual)]
+    with chromium() as browser:
+        page = browser.new_page()
+        for content in (*pages, printable_plan(full, plan_pilot(full, 200, 0.5))):
+            page.set_content(content)
+            for paper in ("A4", "Letter"):
+                assert len(re.findall(rb"/Type /Page\b", page.pdf(format=paper))) == 1
