@@ -32,6 +32,7 @@ calls, decisions = assessment.calls, assessment.run.decisions
 st.title("The result", anchor=False)
 st.caption(escaped(f"{origin.title}. {assessment.entry.label}. {assessment.entry.origin}"))
 st.caption(escaped(wording.how_it_was_run(assessment)))
+session.show_scope(cohort)
 session.show_warnings(assessment)
 session.show_headline(assessment)
 overview, groups, patients, risks, log = st.tabs(
@@ -61,7 +62,7 @@ if overview.open:
         st.caption(accuracy.PATHWAY_CAVEAT)
         left, right = st.columns([3, 2], gap="large")
         with left:
-            st.subheader("From arrival to the final call, per 1,000", anchor=False)
+            st.subheader("From the decision to the truth, per 1,000", anchor=False)
             show_chart(result.flow_diagram(pathways))
         with right:
             st.subheader(f"All {len(calls):,} patients", anchor=False)
