@@ -15,7 +15,7 @@ from scout.rules.evidence import Evidence
 from scout.rules.plan import cases_to_a_verdict
 from scout.rules.rule import screen
 
-_STUDIES, _PATIENTS, _LIMIT, _DELTA = 400, 1000, 0.1, 0.05
+_STUDIES, _PATIENTS, _LIMIT, _DELTA = 1200, 1000, 0.1, 0.05
 _PILOTS, _CASES = 4000, 3000
 _FORMS = {"score": {"score": "x1"}, "card": {"form": "card"}, "model": {"form": "model"}}
 
@@ -62,9 +62,9 @@ def _pilots(missed: float, audit: float) -> dict[str, str]:
     row["ever a wrong verdict"] = f"{wrong.any(axis=1).mean():.1%}"
     if missed != 0.05:
         right = stops if missed > 0.05 else confirms
-        first = np.where(right.any(axis=1), right.argmax(axis=1) + 1, np.inf)
-        row["median cases to the verdict"] = f"{np.median(first):,.0f}"
-        row["the plan's figure"] = f"{cases_to_a_verdict(evidence, missed)[0]:,.0f}"
+        half = int(cases_to_a_verdict(evidence, missed)[0])
+        row["cases by which the plan says half have their verdict"] = f"{half:,}"
+        row["had it by then"] = f"{right[:, :half].any(axis=1).mean():.0%}"
     return row
 
 

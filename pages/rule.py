@@ -25,6 +25,8 @@ def saved_rule() -> tuple[Rule, Views]:
         st.stop()
     rule = read_rule(upload.data)
     st.markdown(f"**{escaped(wording.quote(rule))}**")
+    if scope := wording.scope(rule):
+        st.warning(escaped(scope))
     st.caption("This rule comes from its file. The sidebar does not change it.")
     return rule, {"The rule": lambda: rule_view.show_card(rule, None)}
 

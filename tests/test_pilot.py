@@ -16,6 +16,7 @@ from scout.cli.main import main
 from scout.rules.evidence import Evidence
 from scout.rules.plan import cases_to_a_verdict, plan_pilot
 from scout.rules.ward import ACTION
+from scout.wording.pilot import findings
 from tests.helpers import logistic_cohort, most_breaches, read
 from tests.test_rule import ward
 
@@ -148,6 +149,9 @@ def test_a_faulty_file_or_undone_audits_confirm_nothing(command, rule):
         check = command("check", faulty)
         assert check["verdict"] == "continue"
         assert note in " ".join(check["notes"])
+        own = scout.check_rule(rule, read(faulty))
+        assert own.verdict == "continue"
+        assert "misses between" not in " ".join(findings(rule, own))
 
 
 def test_only_the_audits_count_among_the_skipped(command):

@@ -291,3 +291,14 @@ def test_the_quoted_saving_is_what_new_patients_get_or_is_called_nothing():
     cohort = logistic_cohort(600, 0)
     useless = replace(cohort, features=pd.DataFrame({"Coin": np.arange(600) % 2}))
     assert "saves next to no tests" in wording.quote(scout.build_rule(useless))
+
+
+def test_a_rule_from_a_partly_tested_file_says_whom_it_is_for():
+    table = ward().assign(Tested=lambda t: np.where(t["Temp °C"] > 37, "Yes", "No"))
+    cohort = read(table.assign(Result=table["Result"].where(table["Tested"] == "Yes")))
+    rule = scout.read_rule(as_json(scout.build_rule(cohort)))
+    assert "only for patients who would be tested today" in printable_card(rule)
+    assert "tested today" not in printable_card(scout.build_rule(read(table)))
+    report = rule_report(scenario_of(cohort), Recipe(), scout.Practice("Tested"))
+    assert "who had a result in this study" in report
+    assert "unknown from this file" in report

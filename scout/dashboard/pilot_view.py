@@ -160,7 +160,7 @@ def _show_verdict(rule: Rule, ward: WardFile, choices: Choices, audit: float) ->
     findings = " ".join(wording.findings(rule, check))
     show(f"**{escaped(wording.verdict(rule, check))}** {escaped(findings)}")
     show_notes(note for note in check.notes if note not in ward.notes)
-    if len(check.history):
+    if len(check.history) and check.audits_add_up:
         show_chart(pilot_interval(check.history, rule.max_missed))
         st.caption(
             "The line is the best estimate after each case, in the file's order. The band holds "

@@ -214,5 +214,12 @@ def _field(cohort: Cohort, name: str, *, is_score: bool) -> Field:
 
 def _estimate(rule: Rule, cohort: Cohort, unseen: Flags) -> Estimate:
     tested, ill = screen_cohort(rule, cohort).test, np.asarray(cohort.outcome, dtype=bool)
-    counted = (ill, unseen & ill, unseen & ill & ~tested, unseen & ~ill, unseen & ~ill & tested)
-    return Estimate(len(cohort), *(int(patients.sum()) for patients in counted))
+    return Estimate(
+        patients=len(cohort),
+        cases=int(ill.sum()),
+        unseen_cases=int((unseen & ill).sum()),
+        missed=int((unseen & ill & ~tested).sum()),
+        unseen_well=int((unseen & ~ill).sum()),
+        well_tested=int((unseen & ~ill & tested).sum()),
+        without_a_result=len(cohort.unlabelled),
+    )

@@ -1,15 +1,16 @@
 """Judge a rule by the results that a pilot has so far."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Flags, Floats, Integers
+from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Caution, Cohort
+from scout.cohorts.notes import Note
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.outcome import read_outcome
+from scout.measures.untested import with_the_untested
 from scout.rules.build import screen_cohort
 from scout.rules.evidence import CONFIRMED, CONTINUE, STOP, Evidence
 from scout.rules.rule import Rule, Screened
@@ -44,6 +45,8 @@ class RuleCheck:
     patients: int
     # The patients who should have a result by the pilot's design, and have none yet.
     waiting: int
+    # False if the audits are far too few or too many, which skews the interval.
+    audits_add_up: bool
 
 
 def evidence_for(rule: Rule, audit: float) -> Evidence:
@@ -73,14 +76,16 @@ def check_rule(rule: Rule, cohort: Cohort, *, audit: float = 1.0) -> RuleCheck:
     screened = screen_cohort(rule, cohort, judge_units=AUDIT.checked(audit) == 1)
     cases = first_of_each(people_of(cohort), np.asarray(cohort.outcome, dtype=bool))
     verdict, history = _judge(rule, screened, cases, audit)
-    return RuleCheck(
-        verdict,
-        history,
-        _with_faults(screened, [*map(Caution, screened.problems)]),
-        audit,
-        len(cohort),
-        0,
-    )
+    notes = _with_faults(screened, [*map(Caution, screened.problems)])
+    test = screen_cohort(rule, with_the_untested(cohort)).test
+    has_result = np.arange(len(test)) < len(cohort)
+    # The unaudited may be left out of a cohort, so only a shortfall of audits means anything.
+    unsafe, doubt = _doubt_about_the_audits(test, has_result, audit) or (None, "")
+    if unsafe == CONFIRMED:
+        notes.insert(0, Caution(doubt))
+        verdict = CONTINUE if verdict == CONFIRMED else verdict
+    waiting = int(((test | (audit == 1)) & ~has_result).sum())
+    return RuleCheck(verdict, history, notes, audit, len(test), waiting, unsafe != CONFIRMED)
 
 
 def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) -> RuleCheck:
@@ -93,7 +98,7 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
     outcome = table.find(choices.outcome, "outcome")
     results = np.full(len(test), np.nan)
     if ward.columns.cells(outcome, []).notna().any():
-        said: list[Any] = []
+        said: list[Note] = []
         results = read_outcome(ward.columns, outcome, choices, said)
         notes += said
     due = test | (audit == 1)
@@ -115,13 +120,12 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
     if ward.identifiers is not None:
         people = person_numbers(ward.identifiers)
     verdict, history = _judge(rule, ward.screened, first_of_each(people, results == 1), audit)
-    if doubt := _doubt_about_the_audits(test, results, audit):
+    if doubt := _doubt_about_the_audits(test, ~np.isnan(results), audit):
         unsafe, note = doubt
         notes.insert(0, Caution(note))
         verdict = CONTINUE if verdict == unsafe else verdict
-    return RuleCheck(
-        verdict, history, notes, audit, len(test), int((due & np.isnan(results)).sum())
-    )
+    waiting = int((due & np.isnan(results)).sum())
+    return RuleCheck(verdict, history, notes, audit, len(test), waiting, doubt is None)
 
 
 def _with_faults(screened: Screened, notes: list[str]) -> list[str]:
@@ -148,11 +152,10 @@ def _judge(rule: Rule, screened: Screened, cases: Flags, audit: float) -> tuple[
     return verdict, pd.concat(parts, ignore_index=True)
 
 
-def _doubt_about_the_audits(test: Flags, results: Floats, audit: float) -> tuple[str, str] | None:
+def _doubt_about_the_audits(test: Flags, known: Flags, audit: float) -> tuple[str, str] | None:
     """The verdict that cannot be trusted, and why, if the two sides' results are out of step."""
     from scipy.stats import binom  # slow to import
 
-    known = ~np.isnan(results)
     skipped, flagged = int((~test).sum()), int(test.sum())
     audited, tested = int((known & ~test).sum()), int((known & test).sum())
     share = audit * skipped / (audit * skipped + flagged)

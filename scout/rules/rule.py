@@ -48,6 +48,8 @@ class Estimate:
     missed: int
     unseen_well: int
     well_tested: int
+    # Further patients in the file, who had no result. The rule is not certified for their like.
+    without_a_result: int = 0
 
     @property
     def tested(self) -> float:

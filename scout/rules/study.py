@@ -74,6 +74,8 @@ class Alternatives:
     rules: dict[Recipe, Rule | TooFewCasesError]
     practice: Tally | None
     scout: Tally
+    # How many more patients the file has, with no result.
+    untested: int
 
 
 def scout_on(scenario: Scenario, cohort: Cohort, *, shuffle: bool) -> Tally:
@@ -104,7 +106,8 @@ def alternatives(
             progress(done, len(recipes) + 1)
     ill = np.asarray(cohort.outcome, dtype=bool)
     today = Tally.of(practice.tested(cohort), ill) if practice else None
-    return Alternatives(rules, today, scout_on(scenario, cohort, shuffle=scenario.shuffle))
+    scout = scout_on(scenario, cohort, shuffle=scenario.shuffle)
+    return Alternatives(rules, today, scout, len(cohort.unlabelled))
 
 
 def with_companions(recipe: Recipe) -> list[Recipe]:

@@ -42,7 +42,8 @@ class WardFile:
 
     @classmethod
     def of(cls, rule: Rule, table: Table, choices: Choices) -> "WardFile":
-        columns, notes = Columns(table, choices), list(table.notes)
+        columns = Columns(table, choices)
+        notes: list[str] = [*table.notes]
         values = {}
         for field in rule.fields:
             if (name := column_called(table, field.name)) is None:

@@ -112,7 +112,12 @@ def findings(rule: Rule, check: RuleCheck) -> list[str]:
         last, where = own.iloc[-1], f"In {quoted(group)}, the" if rule.limit_by else "The"
         found.append(
             f"{where} rule would have skipped {last['skipped']:,} of the "
-            f"{count_of(last['cases'], 'confirmed case')}. "
+            f"{count_of(last['cases'], 'confirmed case')}."
+        )
+        if not check.audits_add_up:
+            found.append("The audits do not add up, so that may be far from the share missed.")
+            continue
+        found.append(
             f"{'Allowing for those not audited, it' if check.audit < 1 else 'It'} misses between "
             f"{percent(last['low'], 1)} and {percent(last['high'], 1)} of cases."
         )

@@ -9,6 +9,7 @@ from scout.rules.later import Later
 from scout.rules.rule import Cutoff, Rule
 from scout.rules.study import Alternatives, Tally
 from scout.wording.rule_card import TITLES, at_the_cutoff
+from scout.wording.untested import UNKNOWN
 from scout.words import count_of, exact_percent, listed, percent, quoted
 
 TESTED, MISSED = "Tested (95% interval)", "Cases missed (95% interval)"
@@ -40,12 +41,23 @@ def quote(rule: Rule) -> str:
     """One sentence for a committee."""
     saved = round(100 * (1 - rule.estimate.tested))
     saving = f"spares about {saved} in every 100 patients the test"
+    who = "who had a result " if rule.estimate.without_a_result else ""
     where = f" in each group of {quoted(rule.limit_by)}" if rule.limit_by else ""
     return (
-        f"If new patients resemble the {rule.estimate.patients:,} in this study, this rule "
+        f"If new patients resemble the {rule.estimate.patients:,} {who}in this study, this rule "
         f"{'saves next to no tests' if saves_nothing(rule) else saving} and, with "
         f"{exact_percent(1 - rule.delta)} confidence, misses at most {in_every(rule.max_missed)} "
         f"cases{where} in the long run."
+    )
+
+
+def scope(rule: Rule) -> str | None:
+    if not rule.estimate.without_a_result:
+        return None
+    return (
+        "This rule is only for patients who would be tested today. The study left out "
+        f"{count_of(rule.estimate.without_a_result, 'patient')} with no result, and says nothing "
+        "about cases among them."
     )
 
 
@@ -85,7 +97,7 @@ def uncertified_groups(rule: Rule) -> list[str]:
 
 
 def cautions(rule: Rule, cohort: Cohort) -> list[str]:
-    found = uncertified_groups(rule)
+    found = [*filter(None, [scope(rule)]), *uncertified_groups(rule)]
     if cohort.identifier and cohort.column(cohort.identifier).dropna().duplicated().any():
         found.append(
             "Some patients came more than once. All of a patient's visits stayed on one side of "
@@ -115,7 +127,11 @@ def side_by_side(found: Alternatives) -> pd.DataFrame:
             ", and the score was developed elsewhere." if recipe.score else "."
         )
         rows.append((name, f"{percent(counts.tested)} ({low} to {high})", missed, assumes))
-    if found.practice:
+    if found.practice and found.untested and found.practice.tested.share == 1:
+        rows.append(
+            ("Current practice", "everyone with a result", UNKNOWN, "It promises no limit.")
+        )
+    elif found.practice:
         rows.append(("Current practice", *_cells(found.practice).values(), "It promises no limit."))
     assumes = (
         "Nothing about new patients: it keeps proving its limit by spot checks. It needs a "
