@@ -24,6 +24,7 @@ check-player: node_modules/installed
 
 # COHORTS is an optional folder of further CSV files, each with a 0/1 column called outcome.
 bench: .venv/installed-bench
+	$(BIN)/pip install --quiet --no-deps fasterrisk==0.1.10  # its own pins are too old
 	$(BIN)/python -m benchmarks $(if $(COHORTS),--cohorts "$(COHORTS)") $(ARGS)
 
 samples: .venv/installed-samples

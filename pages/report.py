@@ -5,6 +5,7 @@ import streamlit as st
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
+from scout.dashboard.rule_form import rule_for_the_report
 from scout.dashboard.selection import about_the_cohort
 from scout.dashboard.widgets import download, progress_bar
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
@@ -41,10 +42,13 @@ by = still_there(
         options=columns,
     )
 )
-key = session.run_key(), by
+rule = rule_for_the_report(cohort)
+key = session.run_key(), by, rule
 if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
     with session.explaining_errors(), progress_bar("Trying other limits") as progress:
-        html = remembered("report", key, lambda: build_report(scenario, assessment, by, progress))
+        html = remembered(
+            "report", key, lambda: build_report(scenario, assessment, by, progress, rule)
+        )
     st.download_button(
         "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"
     )

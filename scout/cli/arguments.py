@@ -85,13 +85,29 @@ def given(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]
     return {name: v for name, v in values.items() if v is not None and v is not False}
 
 
+def add_reading(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    reading = parser.add_argument_group("reading a file")
+    for name in names:
+        about, how = _READING[name]
+        reading.add_argument(_flag(name), help=about, **how)
+
+
+def reading_of(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
+    reading = given(arguments, names)
+    if "missing" in reading:
+        codes: dict[str, list[str]] = {}
+        for declared in reading["missing"]:
+            column, _, code = declared.rpartition("=")
+            codes.setdefault(column or EVERY_COLUMN, []).append(code)
+        reading["missing"] = codes
+    return reading
+
+
 def add_cohort(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", nargs="?", metavar="FILE", help="a table with a row per patient")
     parser.add_argument("--sample", metavar="NAME", help=f"in place of FILE: {', '.join(BUILT_IN)}")
     parser.add_argument("--seed", type=int, default=0, help="seeds the coin and any shuffle")
-    reading = parser.add_argument_group("reading a file")
-    for name, (about, how) in _READING.items():
-        reading.add_argument(_flag(name), help=about, **how)
+    add_reading(parser, _READING)
     start = parser.add_argument_group("starting from what you have")
     start.add_argument("--earlier", metavar="FILE", help="other patients, read the same way")
     for name, same in _EARLIER.items():
@@ -119,7 +135,7 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
 
 
 def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
-    reading = given(arguments, _READING)
+    reading = reading_of(arguments, _READING)
     simulating = given(arguments, (setting.name for setting in _SCENARIO_SETTINGS))
     if (arguments.file is None) == (arguments.sample is None):
         raise ValueError("Give either a file, or --sample with a name such as covid.")
@@ -131,12 +147,6 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
         return built_in(arguments.sample, arguments.seed, simulating)
     if "outcome" not in reading:
         raise ValueError("Say which column holds the test's result, with --outcome COLUMN.")
-    if "missing" in reading:
-        codes: dict[str, list[str]] = {}
-        for declared in reading["missing"]:
-            column, _, code = declared.rpartition("=")
-            codes.setdefault(column or EVERY_COLUMN, []).append(code)
-        reading["missing"] = codes
     data = read_bytes(arguments.file)
     cohort, earlier = read_cohort(data, **reading), None
     own = {same: start[name] for name, same in _EARLIER.items() if name in start}

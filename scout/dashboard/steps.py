@@ -16,6 +16,7 @@ STEPS = (
     Step("pages/cohort.py", "Cohort", "look at the patients, or upload your own"),
     Step("pages/limit.py", "Choose a limit", "choose a limit"),
     Step("pages/result.py", "Result", "see the result, and who is missed"),
+    Step("pages/rule.py", "Rule", "make a rule for the ward"),
     Step("pages/report.py", "Report", "take away a report"),
 )
 

@@ -22,6 +22,8 @@ from scout.measures.coefficients import interval_name, odds_ratios, shareable_te
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
 from scout.report.command import for_each_shell
 from scout.report.redaction import shareable_notes
+from scout.report.rule import rule_section
+from scout.rules.study import Recipe
 from scout.version import __version__
 from scout.wording import accuracy, advice, clinic, subgroups, untested
 from scout.wording import result as wording
@@ -36,6 +38,7 @@ def build_report(
     assessment: Assessment,
     by: Sequence[str] | None = None,
     progress: Progress | None = None,
+    fixed_rule: Recipe | None = None,
 ) -> str:
     """`by` names the subgroup columns. By default they are those of `usual_subgroups`."""
     cohort, run, origin = assessment.cohort, assessment.run, scenario.origin
@@ -43,7 +46,8 @@ def build_report(
     pathways = accuracy.pathways(assessment.calls)
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
     rules = {"always_test": [rule.as_text() for rule in clinic.shareable_rules(assessment)]}
-    flags = as_flags(scenario.options() | rules | chosen | {"out": "report.html"})
+    recipe = fixed_rule.options() if fixed_rule else {}
+    flags = as_flags(scenario.options() | rules | chosen | recipe | {"out": "report.html"})
     repeats = 3 if len(cohort) <= 20_000 else 2
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
@@ -84,6 +88,7 @@ def build_report(
         coefficients=_coefficients(assessment),
         interval=interval_name(assessment),
         step_note=step_note(assessment.encoding),
+        rule_section=rule_section(scenario, fixed_rule) if fixed_rule else "",
         version=__version__,
         commands=for_each_shell(["scout", "report", *origin.arguments, *flags]),
         plotly=get_plotlyjs(),

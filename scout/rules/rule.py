@@ -15,12 +15,16 @@ from scout.cohorts.groups import Groups
 from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import EVERYONE
 from scout.files import write_whole
+from scout.measures.proportions import Proportion
 from scout.rules.fields import Field, NumberField
 from scout.rules.items import KINDS, Item, total_of
 from scout.screening.conditions import Condition, Matcher
 from scout.words import count_of, plain_number, quoted, quoted_list
 
 FORMAT, FORMAT_VERSION = "scout rule", 1
+_FEW_SLIPS = 10
+# Stands for an always-test category that is too rare to name.
+WITHHELD = "(withheld)"
 AT_THE_CUTOFF, BELOW_THE_CUTOFF = "the score calls for a test", "the score is low enough to skip"
 
 
@@ -44,6 +48,31 @@ class Estimate:
     missed: int
     unseen_well: int
     well_tested: int
+    # Further patients in the file, who had no result. The rule is not certified for their like.
+    without_a_result: int = 0
+
+    @property
+    def tested(self) -> float:
+        """The share of all patients, with the ill and the well in the cohort's own proportions."""
+        return self._mixed(self._found.share, self._needless.share)
+
+    @property
+    def tested_interval(self) -> tuple[float, float]:
+        """From the ends of both parts' 95% intervals, which errs on the wide side."""
+        low, high = map(self._mixed, self._found.interval, self._needless.interval)
+        return low, high
+
+    @property
+    def _found(self) -> Proportion:
+        return Proportion(self.unseen_cases - self.missed, self.unseen_cases)
+
+    @property
+    def _needless(self) -> Proportion:
+        return Proportion(self.well_tested, self.unseen_well)
+
+    def _mixed(self, of_the_ill: float, of_the_well: float) -> float:
+        prevalence = self.cases / self.patients
+        return prevalence * of_the_ill + (1 - prevalence) * (of_the_well if self.unseen_well else 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +86,7 @@ class Screened:
     group: NDArray[np.object_]
     reason: NDArray[np.object_]
     problems: list[str]
-    # False if a whole column is absent or in another unit, so that everyone is tested.
+    # False if a column is absent, or so often unusable that it must be recorded another way.
     fits_the_rule: bool
 
 
@@ -131,6 +160,8 @@ def screen(rule: Rule, table: pd.DataFrame, *, judge_units: bool = True) -> Scre
     for condition in rule.always_test:
         name, column = quoted(condition.column), values[condition.column]
         reading.test(column.isna().to_numpy(), f"{name} is not recorded")
+        if condition.value == WITHHELD:
+            continue
         matches = Matcher(condition, references[condition.column]).of_column(column)
         reading.test(matches, f"always tested: {name} {condition.phrase.format(condition.value)}")
     points = {item.column: item.points_of(values[item.column]) for item in rule.items}
@@ -189,6 +220,7 @@ class _Reading:
                 "changed, convert it. If the patients have, build the rule again."
             )
         elif unusable.any():
+            self.fits &= int(unusable.sum()) <= max(_FEW_SLIPS, len(table) / 5)
             self.test(unusable, f"{name} has a value that the rule does not know")
             self.problems.append(_unusable(field, int(unusable.sum())))
         return values
