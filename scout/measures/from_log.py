@@ -8,6 +8,7 @@ import pandas as pd
 
 from scout.arrays import Floats
 from scout.measures.assessment import yardsticks
+from scout.measures.proportions import Z_95
 from scout.measures.summary import Calls
 from scout.policies.options import COSTS
 from scout.screening.run import LOG_FORMAT_VERSION
@@ -24,7 +25,6 @@ THRESHOLD = Setting(
     is_share=True,
 )
 _NEEDED = ["tested", "test_probability", "risk", "observed", "guess"]
-_Z = 1.959964
 
 
 def read_log(source: str | os.PathLike[str] | IO[Any]) -> pd.DataFrame:
@@ -137,11 +137,11 @@ def _unseen(
     # A run that caught few cases also shows too small a variance. As in Wilson's interval, let the
     # variance grow with the total being tried, by what one more unseen case would add to it.
     weight = slope**2 * np.maximum(risk, 0.01) * odds
-    shift = _Z**2 / 2 * (weight @ (slope / chance)) / weight.sum() if weight.any() else 0.0
-    reach = np.sqrt(_Z**2 * variance + shift**2)
+    shift = Z_95**2 / 2 * (weight @ (slope / chance)) / weight.sum() if weight.any() else 0.0
+    reach = np.sqrt(Z_95**2 * variance + shift**2)
     # Only the upper end leans. The truth is often a count as small as 0, which a raised lower end
     # would miss.
-    return np.array([estimate, estimate - _Z * np.sqrt(seen), estimate + shift + reach])
+    return np.array([estimate, estimate - Z_95 * np.sqrt(seen), estimate + shift + reach])
 
 
 def _columns(log: pd.DataFrame) -> tuple[Floats, ...]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from scout.words import percent
 
-_Z = 1.959963984540054
+# A 95% interval reaches this many standard errors either way.
+Z_95 = 1.959963984540054
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Proportion:
         if not self.total:
             return math.nan, math.nan
         # Written out, because importing statsmodels for it takes longer than a whole run.
-        n, z = self.total, _Z
+        n, z = self.total, Z_95
         middle = (self.count + z**2 / 2) / (n + z**2)
         reach = z * math.sqrt(self.count * (n - self.count) / n + z**2 / 4) / (n + z**2)
         return middle - reach if self.count else 0.0, 1.0 if self.count == n else middle + reach

@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import Cohort
+from scout.measures.proportions import Z_95
 from scout.models.encoding import BentEncoding
 from scout.models.logistic import Fit
 from scout.models.risk_model import RiskModel
@@ -16,7 +17,6 @@ from scout.models.risk_model import RiskModel
 # Clinicians may have seen signs that are not in the file. At most, those are taken to have picked
 # out patients with this many times the odds of others who look the same on paper.
 MOST_SELECTION = 4
-_Z = 1.959964
 _BINS = 10
 
 
@@ -45,8 +45,8 @@ class Untested:
         model.add(known, np.asarray(cohort.outcome, dtype=np.float64))
         model.settle()
         tested_risk, risk = (expit(design @ model.fit.theta) for design in (known, unknown))
-        low = _cases(model.fit, unknown, -math.log(MOST_SELECTION), -_Z)
-        high = _cases(model.fit, unknown, 0.0, _Z)
+        low = _cases(model.fit, unknown, -math.log(MOST_SELECTION), -Z_95)
+        high = _cases(model.fit, unknown, 0.0, Z_95)
         numbers = cohort.features.select_dtypes("number")
         theirs = cohort.unlabelled[numbers.columns]
         outside = (theirs.lt(numbers.min()) | theirs.gt(numbers.max())).any(axis=1).to_numpy()
@@ -76,7 +76,7 @@ class Untested:
         """How many to test at random, for 95% intervals at the range's two ends not to meet."""
         patients = len(self.risk)
         low, high = (cases / patients for cases in self.hidden_cases)
-        spread = _Z * (math.sqrt(low * (1 - low)) + math.sqrt(high * (1 - high)))
+        spread = Z_95 * (math.sqrt(low * (1 - low)) + math.sqrt(high * (1 - high)))
         # Finding no case at all still leaves an interval, of about 3 in the number tested.
         unlimited = max((spread / (high - low)) ** 2, 3 / high)
         return math.ceil(unlimited / (1 + (unlimited - 1) / patients) - 1e-9)

@@ -12,7 +12,10 @@ from scout.models.risk_model import RiskModel
 
 @runtime_checkable
 class ProbabilityModel(Protocol):
-    """Any model that learns as it goes. Features come standardised, one row per patient."""
+    """A risk model of your own for `logcb`. Features come standardised, one row per patient.
+
+    A run stops with a ValueError if `predict` gives anything but one risk from 0 to 1 for each.
+    """
 
     def predict(self, features: Floats) -> Floats:
         """Each patient's chance of being ill. It is not called before the first `learn`."""

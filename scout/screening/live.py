@@ -19,7 +19,9 @@ _HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=Tru
 
 @dataclass(slots=True)
 class Decision:
-    """What a live policy would have you do with one patient. It is no finding about them.
+    """What a live policy would have you do with one patient.
+
+    A call made without a test can be wrong. A limit covers the share of such calls, never this one.
 
     Attributes:
         test: Whether to order the test.
