@@ -98,6 +98,19 @@ def test_lines_count_titles_blanks_and_breaks_within_cells(size):
     assert broken.extra["line"].tolist()[-2:] == [size + 2, size + 4]
 
 
+@pytest.mark.parametrize(("separator", "gap"), [(",", ", "), (" ", "   "), ("§", "§")])
+def test_quoted_cells_among_padding_and_uneven_rows(separator, gap):
+    site = f'North{separator} "B"'
+    cell = '"' + site.replace('"', '""') + '"'
+    rows = [["Result", "Site", "Age"], *([n % 2, cell, 20 + n] for n in range(30))]
+    rows[4].pop()
+    data = lines("Title", *(gap.join(map(str, row)) for row in rows))
+    cohort = scout.read_cohort(data, "Result", separator=separator)
+    assert cohort.extra["Site"].tolist() == [site] * 30
+    assert cohort.features["Age"].isna().tolist() == [n == 3 for n in range(30)]
+    assert noted(cohort, "fewer cells than column names on line 6")
+
+
 def test_a_workbook_and_its_sheets():
     buffer = io.BytesIO()
     with pd.ExcelWriter(buffer) as writer:
@@ -144,6 +157,7 @@ def test_columns_of_the_same_name_are_both_kept():
         (lines(*ROWS), "values rather than column names"),
         (lines("Result", "1", "0"), "Only one column"),
         (lines(HEADER, *ROWS[:9], "P9,40,Male,37,5,Mild,1", *ROWS[9:]), "Line 11 has 7 cells"),
+        (lines(HEADER, *ROWS[:9], '\ufeff"P,9",40,Male,37,Mild,1'), "Line 11 has 7 cells"),
         (lines(HEADER, *ROWS * 3, 'P9,40,Male,37.5,Mild,"1', *ROWS), "line 362 is never closed"),
         (lines(HEADER, 'P1,40,"Male,37,Mild,1', 'P2,40,Male",37,Mild,1', *ROWS), "line 2 is never"),
         (lines(HEADER, *ROWS[:9], "P9,40,Ma\0le,37,Mild,1", *ROWS[9:]), "Line 11 holds an invis"),

@@ -1,24 +1,26 @@
 """Read CSV and other separated text."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from statistics import mode
+from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from scout.arrays import Integers
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note
-from scout.cohorts.reading.grid import HEAD_ROWS, find_header, table_from_rows
+from scout.cohorts.reading.grid import HEAD_ROWS, table_from_grid
 from scout.cohorts.reading.limits import MOST_ROWS, check_shape
-from scout.cohorts.reading.table import Table, make_table
+from scout.cohorts.reading.table import Table
 from scout.words import quoted
 
 _SEPARATORS = [",", ";", "\t", "|", " "]
-_HEAD_CHARACTERS = 2**21
+_QUOTED_CELL = r'"(?:[^"]|"")*+"'
+_GLANCE = 20_000
+_LONGEST_CELL = 2**17
 
 
 def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table:
@@ -36,97 +38,100 @@ def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table
         raise CohortError(
             f"The separator must be one character, or “tab”, not {quoted(separator)}.", "separator"
         )
-    if separator == " ":
-        text = "\n".join(line.strip(" ") for line in text.split("\n"))
-    table = _read_regular(text, separator, notes)
-    if table is None:
-        lines, rows = [], []
-        for line, row in _rows(text, separator):
-            lines.append(line)
-            rows.append(row)
-            check_shape(len(rows) - HEAD_ROWS, len(row))
-        table = table_from_rows(rows, lines, notes, separator)
-    return table
+    text = _unpadded(text, separator)
+    if not separator.isascii():  # pyarrow cannot split at it
+        cell_or_separator = rf"{_cell_start(separator)}({_QUOTED_CELL})|{separator}"
+        text, separator = re.sub(cell_or_separator, lambda found: found[1] or "\x1f", text), "\x1f"
+    grid, widths = _cells(text, separator)
+    lines = _first_lines(grid, widths, separator) if '"' in text else np.arange(len(grid)) + 1
+    return table_from_grid(grid[:-1], lines[:-1], notes, separator, widths[:-1])
 
 
 def _find_separator(text: str) -> str:
     from clevercsv import Detector
 
-    head = "\n".join(text[:20_000].split("\n")[:50])
+    head = "\n".join(text[:_GLANCE].split("\n")[:50])
     dialect = Detector().detect(head, delimiters=_SEPARATORS)
     return (dialect and dialect.delimiter) or ","
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row with the line it starts on."""
-    # The extra line is swallowed if, and only if, a quotation mark is left open.
-    reader = csv.reader(io.StringIO(text + "\n\n"), delimiter=separator, skipinitialspace=True)
-    last_line = text.count("\n") + 1
-    line = 1
-    try:
-        for row in reader:
-            if reader.line_num > line and (
-                reader.line_num > last_line or _swallows_rows(row, separator)
-            ):
-                raise csv.Error
-            if line <= last_line:
-                yield line, row
-            line = reader.line_num + 1
-    except csv.Error:
-        raise CohortError(
-            f"A quotation mark on line {line} is never closed, or a cell there is far too long. "
-            "Mend that line, or save the file as an Excel workbook."
-        ) from None
+def _cell_start(separator: str) -> str:
+    return rf"(?<![^{re.escape(separator)}\n])"
 
 
-def _swallows_rows(row: list[str], separator: str) -> bool:
-    """Whether every line break in a quoted cell comes with a whole row's worth of separators."""
-    return len(row) > 2 and any(
-        "\n" in cell and cell.count(separator) == cell.count("\n") * (len(row) - 1) for cell in row
+def _unpadded(text: str, separator: str) -> str:
+    """Without the spaces that would hide an opening quotation mark or count as empty cells."""
+    if separator == " ":
+        text = "\n".join(line.strip(" ") for line in text.split("\n"))
+    elif '"' not in text or ' "' not in text:
+        return text
+    return re.sub(rf'{_cell_start(separator)}(?=[ "]) *({_QUOTED_CELL})?', r"\1", text)
+
+
+def _cells(text: str, separator: str) -> tuple[pd.DataFrame, Integers]:
+    """Every row's cells, filled out with blanks, and how many cells each row had."""
+    usual = mode(line.count(separator) + 1 for line in text[:_GLANCE].split("\n"))
+    # A line break within quotation marks starts no row, but those are slow to find.
+    breaks = text.count("\n")
+    breaks = breaks if breaks <= MOST_ROWS else re.sub(_QUOTED_CELL, "", text).count("\n")
+    check_shape(breaks - HEAD_ROWS, usual)
+    # This extra row joins the one above if, and only if, a quotation mark is left open.
+    grid, uneven = _parse(f'{text}\n{separator * (usual - 1)}end"', separator, usual)
+    widths = np.full(len(grid) + len(uneven), usual)
+    if uneven:
+        positions = [row.number - 1 for row in uneven]
+        widths[positions] = [row.actual_columns for row in uneven]
+        widest = int(widths.max())
+        check_shape(len(widths) - HEAD_ROWS, widest)
+        filled_out = (row.text + separator * (widest - row.actual_columns) for row in uneven)
+        # pyarrow drops one byte-order mark, which must not be a row's own.
+        others, _ = _parse("\ufeff" + "\n".join(filled_out), separator, widest)
+        grid.index = pd.RangeIndex(len(widths)).delete(positions)
+        grid = pd.concat([grid, others.set_axis(positions)]).sort_index().fillna("")
+    return grid, widths
+
+
+def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[Any]]:
+    """The rows that have `width` cells, and pyarrow's account of each other row."""
+    uneven = []
+
+    def set_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
+
+    data, keys = text.encode(), list(map(str, range(width)))
+    parsed = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        # Rows are numbered only on one thread, and none may be longer than a block.
+        pyarrow.csv.ReadOptions(column_names=keys, use_threads=False, block_size=len(data)),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            check_utf8=False, column_types=dict.fromkeys(keys, pa.large_string())
+        ),
     )
+    return parsed.to_pandas(), uneven
 
 
-def _read_regular(text: str, separator: str, notes: list[Note]) -> Table | None:
-    """The quick way, for a file with one full row per line. None for any other."""
-    if separator == " " or not separator.isascii() or ('"' in text and f'{separator} "' in text):
-        return None
-    try:
-        numbered = list(islice(_rows(text[:_HEAD_CHARACTERS], separator), HEAD_ROWS))
-    except CohortError:
-        return None
-    head = [row for _, row in numbered]
-    if len(head) < HEAD_ROWS:
-        return None
-    header = find_header(head, [line for line, _ in numbered])
-    if header.first_data >= len(head):
-        return None
-    names, first_line = header.names, numbered[header.first_data][0]
-    data, start = text.encode(), 0
-    for _ in range(first_line - 1):
-        start = data.index(b"\n", start) + 1
-    count = int(np.count_nonzero(np.frombuffer(data, np.uint8, offset=start) == ord("\n"))) + 1
-    if count > MOST_ROWS and data.find(b'"', start) < 0 and data.find(b"\n\n", start) < 0:
-        check_shape(count - 10, len(names))
-    if data.count(b'"', max(data.rfind(b"\n"), start)) % 2:
-        return None
-    keys = [str(position) for position in range(len(names))]
-    try:
-        parsed = pyarrow.csv.read_csv(
-            pa.py_buffer(data).slice(start),
-            pyarrow.csv.ReadOptions(column_names=keys),
-            pyarrow.csv.ParseOptions(
-                delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text
-            ),
-            pyarrow.csv.ConvertOptions(
-                check_utf8=False, column_types=dict.fromkeys(keys, pa.large_string())
-            ),
+def _first_lines(grid: pd.DataFrame, widths: Integers, separator: str) -> Integers:
+    """The line on which each row starts. Refuses a quotation mark that took in other rows."""
+    heights, is_open = np.ones(len(grid), np.int64), np.zeros(len(grid), bool)
+    for _, column in grid.items():
+        cells = column[column.str.contains("\n", regex=False)]
+        breaks, rows = cells.str.count("\n"), cells.index
+        heights[rows] += breaks
+        # Rows that were swallowed bring a whole row's worth of separators with every break.
+        holds_rows = cells.str.count(re.escape(separator)) == breaks * (widths[rows] - 1)
+        is_open[rows] |= (holds_rows & (widths[rows] > 2)) | (cells.str.len() > _LONGEST_CELL)
+    is_open[-1] = heights[-1] > 1
+    lines: Integers = heights.cumsum() - heights + 1
+    if is_open.any():
+        raise CohortError(
+            f"A quotation mark on line {lines[is_open][0]} is never closed, or a cell there is far "
+            "too long. Mend that line, or save the file as an Excel workbook."
         )
-    except pa.ArrowInvalid:
-        return None
-    if parsed.num_rows != count:
-        return None
-    check_shape(count, len(names))
-    notes += header.notes
-    frame = parsed.to_pandas()
-    lines = np.arange(first_line, first_line + count)
-    return make_table(names, [frame[key] for key in keys], lines, notes, separator)
+    return lines

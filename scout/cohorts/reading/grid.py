@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from scout.arrays import Integers
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading.gaps import MARKERS
@@ -107,43 +108,49 @@ def _is_labels(rows: Sequence[Row]) -> bool:
     return bool(over_numbers) and len(over_either) >= 2 and is_new
 
 
-def table_from_rows(
-    rows: Sequence[Row], lines: Sequence[int], notes: list[Note], separator: str | None = None
+def table_from_grid(
+    grid: pd.DataFrame,
+    lines: Integers,
+    notes: list[Note],
+    separator: str | None = None,
+    widths: Integers | None = None,
 ) -> Table:
-    names, first_data, about_header = find_header(rows[:HEAD_ROWS], lines)
+    """`grid` holds every row as text. In a text file, `widths` is how many cells each row had."""
+    head = grid[:HEAD_ROWS].to_numpy().tolist()
+    if widths is not None:
+        head = [row[:width] for row, width in zip(head, widths, strict=False)]
+    names, first_data, about_header = find_header(head, lines[:HEAD_ROWS].tolist())
     notes += about_header
-    body, body_lines = rows[first_data:], np.array(lines[first_data:])
+    body, lines = grid[first_data:].reset_index(drop=True), lines[first_data:]
     check_shape(len(body), len(names))
-    if separator is not None:
-        names = _check_widths(names, body, list(body_lines), notes)
-    padded = zip_longest(names, *(row[: len(names)] for row in body), fillvalue="")
-    columns = [pd.Series(cells[1:], dtype="str") for cells in padded]
-    return make_table(names, columns, body_lines.astype(np.int64), notes, separator)
+    if widths is not None and (widths[first_data:] != len(names)).any():
+        names = _check_widths(names, body, widths[first_data:], lines, notes)
+    columns = [body.iloc[:, position] for position in range(len(names))]
+    return make_table(names, columns, lines, notes, separator)
 
 
 def _check_widths(
-    names: list[str], body: Sequence[Row], lines: list[int], notes: list[Note]
+    names: list[str], body: pd.DataFrame, widths: Integers, lines: Integers, notes: list[Note]
 ) -> list[str]:
     """Refuse rows whose cells may have slid into the wrong columns."""
-    rows = [(line, row) for line, row in zip(lines, body, strict=True) if len(row) > 1]
-    width = len(names)
+    filled = body.apply(lambda column: column.str.strip() != "").to_numpy(bool)
+    is_row = filled.any(axis=1) & (widths > 1)
+    too_long = filled[:, len(names) :].any(axis=1)
     # R writes row names without a heading above them.
     if (
-        len(rows) > 1
-        and all(len(row) == width + 1 and row[-1].strip() for _, row in rows)
-        and [row[0].strip() for _, row in rows] == [str(n + 1) for n in range(len(rows))]
+        is_row.sum() > 1
+        and (too_long & (widths == len(names) + 1))[is_row].all()
+        and all(cell.strip() == str(n) for n, cell in enumerate(body.iloc[is_row, 0], start=1))
         and not re.search(r"id|no|num|row|index", names[0], re.IGNORECASE)
     ):
         return ["", *names]
-    for line, row in rows:
-        if any(cell.strip() for cell in row[width:]):
-            raise CohortError(
-                f"Line {line} has {len(row)} cells, but there are {width} column names. A value "
-                "may hold the separator, such as a decimal comma, without quotes around it. Mend "
-                "that line, or save the file as an Excel workbook."
-            )
+    if too_long.any():
+        raise CohortError(
+            f"Line {lines[too_long][0]} has {widths[too_long][0]} cells, but there are "
+            f"{len(names)} column names. A value may hold the separator, such as a decimal comma, "
+            "without quotes around it. Mend that line, or save the file as an Excel workbook."
+        )
     named = max(position for position, name in enumerate(names, start=1) if name.strip())
-    short = [line for line, row in rows if len(row) < named and any(map(str.strip, row))]
-    if short:
-        notes.append(Note.of(NoteKind.SHORT_ROWS, lines=short))
+    if (short := is_row & (widths < named)).any():
+        notes.append(Note.of(NoteKind.SHORT_ROWS, lines=lines[short]))
     return names

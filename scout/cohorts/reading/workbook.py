@@ -7,10 +7,11 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind
-from scout.cohorts.reading.grid import HEAD_ROWS, find_header, table_from_rows
+from scout.cohorts.reading.grid import HEAD_ROWS, find_header, table_from_grid
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Sheets, Table, cell_text
 
@@ -35,7 +36,9 @@ def read_workbook(data: bytes) -> Sheets:
             check_shape(sheet.height - 1, sheet.width)
             rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             notes = _fill_merged(rows, sheet.merged_cell_ranges or [])
-            table = table_from_rows(rows, range(1, len(rows) + 1), notes)
+            table = table_from_grid(
+                pd.DataFrame(rows, dtype="str"), np.arange(len(rows)) + 1, notes
+            )
             sheets[name] = _with_unseen(table, rows, markup.get(name, b""))
         except CohortError as error:
             sheets[name] = error
