@@ -12,7 +12,6 @@ from scout.cohorts.reading.table import Cells
 # A pattern counts only if chance would produce it less than once in a million columns.
 _LOG_CHANCE = math.log(1e-6)
 _NEARLY_ALL = 0.98
-_GLANCE = 2000
 
 
 def giveaway(values: Cells, ill: Flags) -> str | None:
@@ -81,14 +80,10 @@ def _separates(values: Cells, ill: Flags, share: float) -> bool:
         says_ill = among_ill > among_well
         errors = max(among_ill[~says_ill].sum(), among_well[says_ill].sum())
         return levels <= len(codes) / 5 and bool(errors <= 1 - share)
-    numbers, first = values.to_numpy(), ill[:_GLANCE]
-    # Groups that overlap among the first patients overlap among them all.
-    is_quick = share == 1 and len(ill) > _GLANCE and first.any() and not first.all()
-    if is_quick and not _separates(values.iloc[:_GLANCE], first, share):
-        return False
+    numbers = values.to_numpy()
     (ill_low, ill_high), (well_low, well_high) = (
         (part.min(), part.max()) if share == 1 else np.quantile(part, [1 - share, share])
-        for part in (numbers[ill], numbers[~ill])
+        for part in (numbers.compress(ill), numbers.compress(~ill))
     )
     return bool(ill_low > well_high or well_low > ill_high)
 
