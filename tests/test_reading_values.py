@@ -102,7 +102,7 @@ def test_unclear_results_are_left_out_or_asked_about():
     table = TABLE.assign(Result=np.where(ILL, "Positive", "Negative"))
     table.loc[[3, 4, 5], "Result"] = ["", "Inconclusive", "N/A"]
     cohort = read(table)
-    assert noted(cohort, "Left out 3 patients", "lines 5, 6 and 7", "may not resemble")
+    assert noted(cohort, "Set aside 3 patients", "lines 5, 6 and 7", "may not resemble")
     assert [count for _, count in cohort.flow] == [120, 3, 117]
     assert cohort.features["Age"].tolist() == TABLE["Age"].drop([3, 4, 5]).tolist()
     table.loc[6, "Result"] = "Postive"
