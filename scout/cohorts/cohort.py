@@ -54,8 +54,7 @@ class Cohort:
         risk_score: The feature that holds an existing score. `head_start` sets it.
         date_order: How to read a date such as 01/02/2024 in `extra`, if the reader was told.
         ordered_by: The column that the order of arrival is known to follow, if there is one.
-        unlabelled: The features of the patients who have no result, in the file's order. A
-            category that no patient with a result has is a gap here.
+        unlabelled: The features of the patients who have no result, in the file's order.
         unlabelled_extra: Their other columns, like `extra`.
 
     Raises:

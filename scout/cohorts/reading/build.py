@@ -188,9 +188,6 @@ class _Builder:
         for name, reading in readings.items():
             labelled[name] = at_rows(reading.values, self._rows)
             unlabelled[name] = at_rows(reading.values, self._unlabelled)
-            if isinstance(reading.values.dtype, pd.CategoricalDtype):
-                categories = labelled[name].cat.categories
-                unlabelled[name] = unlabelled[name].cat.set_categories(categories)
         frames = pd.DataFrame(labelled, copy=False), pd.DataFrame(unlabelled, copy=False)
         if percentages := [name for name, reading in readings.items() if reading.is_percentage]:
             frames[0].attrs[PERCENTAGES] = percentages
