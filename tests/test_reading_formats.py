@@ -75,6 +75,8 @@ def test_a_variant_gives_the_clean_cohort(name):
     ("encoding", "name", "levels"),
     [
         ("cp1252", "Température", ["Léger", "Sévère"]),
+        ("cp1252", "Età", ["Sì", "No"]),
+        ("cp1252", "BMI (kg/m²)", ["Low", "High"]),
         ("mac_roman", "Température", ["Léger", "Sévère"]),
         ("cp1250", "Płeć", ["Mężczyzna", "Kobieta"]),
         ("cp1254", "Yaş grubu", ["Yetişkin kadın", "Yaşlı erkek"]),
@@ -87,6 +89,20 @@ def test_legacy_encodings(encoding, name, levels):
     cohort = scout.read_cohort(table.to_csv(index=False).encode(encoding), "Result")
     assert cohort.features[name].tolist() == levels * 20
     assert noted(cohort, "encoding was guessed")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("name", ["BMI", "BMI (kg/m²)", "MZ twin", "ID3"])
+def test_a_first_column_named_like_a_file_signature(name, encoding):
+    text = TABLE.drop(columns="Patient ID").rename(columns={"Age": name}).to_csv(index=False)
+    cohort = scout.read_cohort(text.encode(encoding) + b"\0" * 8, "Result", numeric=name)
+    assert cohort.features[name].tolist() == TABLE["Age"].tolist()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_come_late(encoding):
+    text = "Site,Result\n" + "North,0\nNorth,1\nSouth,0\nSouth,1\n" * 10_000 + "Zürich,0\n"
+    assert scout.read_cohort(text.encode(encoding), "Result").features["Site"].iloc[-1] == "Zürich"
 
 
 @pytest.mark.parametrize("size", [20, 500])
