@@ -39,7 +39,8 @@ def best_band(
         signs = limit.signs(score)
         candidates = tested & may_skip(signs) if may_skip else tested
         margins = np.where(candidates, signs * score, -np.inf)
-        surest_first = np.argsort(-margins, kind="stable")[: candidates.sum()]
+        # Patients who tie go in order of arrival, whatever this processor's rounding.
+        surest_first = np.argsort(-margins.round(9), kind="stable")[: candidates.sum()]
         mistakes = np.cumsum(np.where(signs > 0, 1 - illness, illness)[surest_first])
         total = illness.sum() if limit.kind is Mistake.MISSED else len(score)
         skips = int(np.searchsorted(mistakes, limit.share * total + 1e-9, side="right"))
