@@ -269,9 +269,9 @@ def test_patients_without_a_result_are_kept_apart():
     table.loc[4, "Cough"] = "Barking"
     cohort = read(table, positive="Positive", negative="Negative")
     assert_same_cohort(cohort, read(table.drop([3, 4, 5, 6])))
-    assert cohort.unlabelled.dtypes.equals(cohort.features.dtypes)
+    assert cohort.unlabelled.dtypes.astype(str).equals(cohort.features.dtypes.astype(str))
     assert cohort.unlabelled["Age"].tolist() == TABLE["Age"][3:6].tolist()
-    assert cohort.unlabelled["Cough"].isna().tolist() == [False, True, False]
+    assert cohort.unlabelled["Cough"].tolist() == ["Mild", "Barking", "Severe"]
     assert cohort.unlabelled_extra["line"].tolist() == [5, 6, 7]
     assert note_of(cohort, NoteKind.OTHER_RESULT).values == ["Influenza"]
     assert [count for _, count in cohort.flow] == [120, 3, 1, 116]

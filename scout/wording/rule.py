@@ -9,7 +9,7 @@ from scout.rules.later import Later
 from scout.rules.rule import Cutoff, Rule
 from scout.rules.study import Alternatives, Tally
 from scout.wording.rule_card import TITLES, at_the_cutoff
-from scout.wording.untested import UNKNOWN
+from scout.wording.untested import AMONG_THE_TESTED, UNKNOWN
 from scout.words import count_of, exact_percent, listed, percent, quoted
 
 TESTED, MISSED = "Tested (95% interval)", "Cases missed (95% interval)"
@@ -55,7 +55,8 @@ def scope(rule: Rule) -> str | None:
     if not rule.estimate.without_a_result:
         return None
     return (
-        "This rule is only for patients who would be tested today. The study left out "
+        f"Its figures are {AMONG_THE_TESTED}, so this rule is only for patients who would be "
+        "tested today. The study left out "
         f"{count_of(rule.estimate.without_a_result, 'patient')} with no result, and says nothing "
         "about cases among them."
     )
