@@ -13,11 +13,7 @@ from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import ROOT, table
 
 RELEASE = "2a71f99"
-# Workers count only once they have been waited for, so the pool is shut down before the end.
-_COMMAND = (
-    "import sys; from scout.cli.main import main; status = main(); import loky; "
-    "pool = loky.reusable_executor._executor; pool and pool.shutdown(); sys.exit(status)"
-)
+_COMMAND = "import sys; from scout.cli.main import main; sys.exit(main())"
 
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:

@@ -6,6 +6,7 @@ import pytest
 
 import scout
 from scout.experiments import tradeoff
+from scout.experiments.parallel import process_pool
 from scout.policies.limits import Limit, Mistake
 from scout.wording.comparison import readable_table, reading
 from tests.helpers import patients, read, scenario_of
@@ -80,3 +81,8 @@ def test_the_reverse_question():
     assert answers == [0.05, 0.1, None]
     savings.loc[0, "broke"] = True
     assert tradeoff.strictest_limit(savings, "scout", 0.5) == 0.1
+
+
+def test_every_thread_shares_one_pool_of_workers():
+    with ThreadPoolExecutor(1) as another_thread:
+        assert another_thread.submit(process_pool).result() is process_pool()

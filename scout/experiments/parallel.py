@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -13,6 +13,8 @@ Progress = Callable[[int, int], None]
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _USUAL_WORKERS = 8
+# loky keeps a pool for each thread that asks, and Streamlit runs every change on a new thread.
+_THE_THREAD_THAT_ASKS = ThreadPoolExecutor(1)
 
 
 def run_jobs(
@@ -48,13 +50,14 @@ def process_pool(workers: int = _USUAL_WORKERS) -> Any:
     # safe in notebooks, in Streamlit and in scripts with no main guard.
     import loky
 
-    return loky.get_reusable_executor(
+    return _THE_THREAD_THAT_ASKS.submit(
+        loky.get_reusable_executor,
         min(loky.cpu_count(), workers),
         timeout=60,
         env=_ONE_THREAD,
         initializer=_serve,
         initargs=(os.getpid(),),
-    )
+    ).result()
 
 
 def _serve(parent: int) -> None:
