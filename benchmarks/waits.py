@@ -8,6 +8,7 @@ import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
 from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import ROOT, table
@@ -35,7 +36,11 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
             tasks[task] = ["report", str(path), "--outcome", "ill", *out]
         rows = []
         for task, arguments in tasks.items():
-            now, before = (_seconds(code, arguments) for code in (ROOT, folder / "release"))
+            turns = [
+                [_seconds(code, arguments) for code in (ROOT, folder / "release")]
+                for _ in range(1 if "200" in task else 3)
+            ]
+            now, before = map(median, zip(*turns, strict=True))
             times = {"now": f"{now:.1f} s", f"at {RELEASE}": f"{before:.1f} s"}
             rows.append({"task": task} | times | {"ratio": f"{now / before:.2f}"})
     yield "waits", table(rows)

@@ -81,6 +81,8 @@ def load_sample(name: str) -> Cohort:
     if name not in SAMPLES:
         raise ValueError(f"There is no sample “{name}”. Choose from: {', '.join(SAMPLES)}.")
     sample = SAMPLES[name]
-    cohort = read_cohort(sample.path, sample.outcome, order_by=sample.order_by)
+    cohort = read_cohort(
+        sample.path, sample.outcome, order_by=sample.order_by, encoding="utf-8", separator=","
+    )
     caveats = [Note.of(NoteKind.CAVEAT, text=sample.caveat)] if sample.caveat else []
     return replace(cohort, notes=list(arranged([*cohort.notes, *caveats])))

@@ -1,5 +1,6 @@
 """Run independent jobs side by side."""
 
+import gc
 import os
 import signal
 import threading
@@ -63,6 +64,7 @@ def process_pool(workers: int = _USUAL_WORKERS) -> Any:
 def _serve(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # loky collects garbage between jobs, and need not search the libraries for it
 
     def end_with_the_parent(first_parent: int) -> None:
         while os.getppid() == first_parent:

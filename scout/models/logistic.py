@@ -62,7 +62,7 @@ class Fit:
     covariance: Floats
 
     def variance(self, design: Floats) -> Floats:
-        spread: Floats = np.einsum("ij,ij->i", design @ self.covariance, design)
+        spread: Floats = np.vecdot(design @ self.covariance, design)
         return np.maximum(spread, 0.0)
 
     def scores(self, design: Floats) -> Scores:

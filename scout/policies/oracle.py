@@ -85,6 +85,9 @@ class Oracle(Policy):
         )
         self._guess = np.where(by_first, limits[-1].signs(score), limits[0].signs(score)) > 0
 
+    def _block_length(self) -> int:
+        return self._horizon  # it has nothing to learn
+
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
         reasons = Reason.INSIDE_THE_BAND, Reason.CONFIDENT
         cues = proposals(len(design), self._tested[patients], self._guess[patients], *reasons)

@@ -1,5 +1,6 @@
 """`scout-model`: SCOUT, trusting the model. This project's variant, not the published algorithm."""
 
+from array import array
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,13 @@ class _Estimate:
         self.tau = np.inf
         self._exposure: Floats = np.zeros(len(fit.theta) + 2)
         # Everyone skipped so far, and the sign of their guess.
-        self._skipped: list[int] = []
-        self._signs: list[float] = []
+        self._skipped, self._signs = array("q"), array("d")
         # The bound, from each patient at which it changed.
         self.history: dict[int, float] = {}
 
     def refit(self, fit: Fit, everyone: Floats, seen: int) -> None:
         """Judge the patients skipped so far afresh."""
-        self._fit, skipped = fit, everyone[self._skipped]
+        self._fit, skipped = fit, everyone.take(np.array(self._skipped), axis=0)
         self._exposure = _exposures(skipped, fit.scores(skipped), np.array(self._signs)).sum(axis=0)
         if self._skipped:
             self.history[seen] = float(self._bound(self._exposure))
@@ -46,8 +46,8 @@ class _Estimate:
         """Choose the lowest τ that should fit the allowance after `ahead` more such patients."""
         margin = self.margin(scores)
         surest_first = np.argsort(-margin)
-        exposures = self.exposures(design, scores) * may_skip[:, None]
-        added = np.cumsum(exposures[surest_first], axis=0) * (ahead / len(design))
+        exposures = self.exposures(design, scores) * (may_skip * ahead / len(design))[:, None]
+        added = exposures.take(surest_first, axis=0).cumsum(axis=0)
         affordable = first_true(self._bound(self._exposure + added) > allowance)
         thresholds = np.append(margin[surest_first] + _TIE_MARGIN, 0.0)
         self.tau = max(float(thresholds[affordable]), 0.0) if affordable else np.inf
