@@ -38,6 +38,13 @@ def percent(share: float, decimals: int = 0) -> str:
     return f"{100 * share:.{decimals}f}%"
 
 
+def percent_beside(share: float, mark: float, decimals: int = 0) -> str:
+    """With enough decimals to show which side of the mark it is on."""
+    while decimals < 5 and 0 < 100 * abs(share - mark) < 10.0**-decimals:
+        decimals += 1
+    return percent(share, decimals)
+
+
 def exact_percent(share: float) -> str:
     """A share that somebody chose, with just the digits it needs."""
     return f"{100 * share:.9g}%"

@@ -12,7 +12,7 @@ from scout.cohorts.origin import built_in
 from scout.experiments import parallel, tradeoff
 from scout.experiments.scenario import Scenario
 from scout.measures.drift import DRIFT_LEVEL, drift_p_value
-from scout.measures.summary import Calls
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.registry import POLICIES
 from scout.report.build import build_report
 from scout.screening.replay import play
@@ -145,6 +145,19 @@ def test_a_limit_that_doing_nothing_meets_is_flagged_wherever_it_is_offered():
     comparison = scout.compare(scenario.cohort, ["test-none"], repeats=2)
     assert "sending everyone home" in reading(comparison)[0]
     assert readable_table(comparison)["Missed cases, of the ill"][0].startswith("100.0%")
+
+
+def test_a_figure_just_past_its_mark_is_not_rounded_onto_it():
+    scenario = scenario_of(scout.simulate("covid", size=200))
+    limit = scenario.assess().limits[0]
+    runs = {"policy": "scout", "limit": [0.4], "seed": 0, "saved": 0.598, "broke": False}
+    (answer,) = tradeoff_words.within_capacity(
+        scenario, pd.DataFrame(runs).assign(missed=0.1), limit, 0.4
+    )
+    assert "tested 40.2% of patients" in answer
+    ill = np.arange(50_000) >= 50_000 - 2501
+    calls = Calls.sending_the_rest_home(np.zeros(len(ill), bool), ill)
+    assert "5.002% of all patients: above the 5%" in result.verdict(LimitCheck.of(calls, limit))
 
 
 def test_too_few_cases_is_said_only_where_it_explains_the_run():

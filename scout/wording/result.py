@@ -11,7 +11,7 @@ from scout.policies.decision import Reason
 from scout.wording.clinic import days_in_words
 from scout.wording.limits import MISTAKE_NAMES, denominator
 from scout.wording.untested import AMONG_THE_TESTED
-from scout.words import count_of, exact_percent, percent, quoted
+from scout.words import count_of, exact_percent, percent, percent_beside, quoted
 
 NOT_A_DEVICE = (
     "SCOUT is for exploring and teaching. It is not a medical device: do not use it to decide "
@@ -59,7 +59,7 @@ def verdict(check: LimitCheck) -> str:
     """Whether a limit held, telling a breach on the way from a breach at the end."""
     name = MISTAKE_NAMES[check.limit.kind].capitalize()
     limit = f"the {exact_percent(check.limit.share)} limit"
-    final = percent(check.rates[-1], 2 if _is_close(check) else 1)
+    final = percent_beside(check.rates[-1], check.limit.share, 1)
     ended = f"{name} ended at {final} of {denominator(check.limit.kind)}"
     if not check.above_at_some_point:
         return f"{ended}, and stayed within {limit} throughout."
@@ -67,10 +67,6 @@ def verdict(check: LimitCheck) -> str:
     if check.above_at_the_end:
         return f"{ended}: above {limit} at the end, having first passed it at {first}."
     return f"{ended}, within {limit} at the end, but were above it at some point, first at {first}."
-
-
-def _is_close(check: LimitCheck) -> bool:
-    return bool(abs(check.rates[-1] - check.limit.share) < 0.001)
 
 
 def verdicts(assessment: Assessment) -> list[str]:

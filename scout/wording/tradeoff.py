@@ -9,7 +9,7 @@ from scout.experiments.tradeoff import by_limit, strictest_limit
 from scout.policies.limits import Limit, Mistake
 from scout.wording.advice import met_by_doing_nothing
 from scout.wording.limits import limits_in_words, rate_title
-from scout.words import count_of, exact_percent, percent
+from scout.words import count_of, exact_percent, percent, percent_beside
 
 
 def runs_in_words(scenario: Scenario, runs: int) -> str:
@@ -56,9 +56,10 @@ def within_capacity(
                 "None of the limits tried can be relied on. Where this policy tested few enough on "
                 "average, over 1 run in 10 broke its limit or tested too many."
             ]
+        loosest, tested = exact_percent(table.index[-1]), 1 - table["saved"].iloc[-1]
         return [
-            f"None of the limits tried fits. Even at {exact_percent(table.index[-1])}, this policy "
-            f"tested {percent(1 - table['saved'].iloc[-1])} of patients."
+            f"None of the limits tried fits. Even with a limit of {loosest}, this policy tested "
+            f"{percent_beside(tested, capacity)} of patients."
         ]
     limit = replace(current, share=strictest)
     runs = "its one run" if own["seed"].nunique() == 1 else "at least 9 runs in 10"
