@@ -47,7 +47,7 @@ if len(cohort) > 100_000 and not is_remembered("by limit", key) and not st.butto
 
 st.header("What does your limit cost?", anchor=False)
 st.markdown(
-    f"**The limit is to keep {limits_in_words(assessment.limits)}.** In the run on Watch: "
+    f"**The limit is to keep {limits_in_words(assessment.limits)}.** Here is the run on Watch. "
     + escaped(wording.headline(assessment))
 )
 with progress_bar("Trying other limits") as progress:

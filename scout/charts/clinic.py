@@ -22,8 +22,9 @@ def group_charts(assessment: Assessment, column: str) -> list[go.Figure]:
 def _by_group(assessment: Assessment, column: str, kind: Mistake, limit: float | None) -> go.Figure:
     rates = rates_by_group(assessment, column, kind)
     whose = "the group's ill" if kind is Mistake.MISSED else "the group's patients"
-    title = f"{MISTAKE_NAMES[kind].capitalize()}, of {whose} (95% interval)"
-    chart = style.figure(title, "", x_format=".1~%", height=110 + 38 * len(rates))
+    # In short lines, because on a phone the groups' names take half of the width.
+    title = f"{MISTAKE_NAMES[kind].capitalize()},<br>of {whose}<br>(95% interval)"
+    chart = style.figure(title, "", x_format=".1~%", height=145 + 38 * len(rates))
     table = pd.DataFrame(
         [(own.share, *own.interval) for own in rates.values()], columns=["share", "low", "high"]
     )
@@ -40,7 +41,7 @@ def _by_group(assessment: Assessment, column: str, kind: Mistake, limit: float |
         style.add_limit(chart, limit, f"limit {exact_percent(limit)}", upright=True)
     labels = [style.plain(f"{name}: {own.count:,} of {own.total:,}") for name, own in rates.items()]
     chart.update_xaxes(range=[0, 1.15 * max(table["high"].fillna(0).max(), limit or 0.01)])
-    chart.update_yaxes(tickvals=list(range(len(rates))), ticktext=labels)
+    chart.update_yaxes(tickvals=list(range(len(rates))), ticktext=labels, ticklabelstandoff=10)
     return chart.update_layout(yaxis_range=[len(rates) - 0.5, -0.9])
 
 
