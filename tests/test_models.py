@@ -87,7 +87,8 @@ def test_the_oracle_spends_its_whole_expected_budget():
     decisions = scout.replay(cohort, "oracle", alpha=0.05).decisions
     doubt = np.minimum(cohort.truth.risk, 1 - cohort.truth.risk)
     assert 249.5 < doubt[~decisions["tested"]].sum() <= 250
-    assert doubt[~decisions["tested"]].max() <= doubt[decisions["tested"]].min()
+    # The edge falls among patients of one risk, who differ only by rounding.
+    assert doubt[~decisions["tested"]].max() <= doubt[decisions["tested"]].min() + 1e-12
 
 
 def test_hindsight_counts_real_mistakes():
