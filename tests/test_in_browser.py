@@ -279,3 +279,26 @@ def test_the_four_pictures_and_the_controls_are_on_the_first_screen(page, addres
         page.set_viewport_size({"width": width, "height": height})
         for part in (".play", "canvas.errors", "canvas.ellipse", "canvas.band", "canvas.tests"):
             expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
+
+
+def test_back_pressed_twice_in_a_hurry_ends_on_the_settings_in_the_address(page, address):
+    label = "Limit on wrong calls (α), %"
+    page.goto(f"{address}/?alpha=0.02")
+    wait_until_idle(page)
+    for alpha in (3, 4):
+        enter(page, label, alpha)
+    # The server answers the first Back, but the browser hears nothing until after the second.
+    page.evaluate(
+        """() => new Promise((resolve) => {
+            addEventListener("popstate", () => {
+                for (const until = Date.now() + 2000; Date.now() < until; );
+                addEventListener("popstate", resolve, { once: true });
+                history.back();
+            }, { once: true });
+            history.back();
+        })"""
+    )
+    wait_until_idle(page)
+    go_to(page, "Result")
+    assert "alpha=0.02" in page.url
+    expect(page.get_by_label(label, exact=True)).to_have_value("2")

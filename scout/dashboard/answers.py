@@ -11,6 +11,7 @@ import streamlit as st
 from scout.settings import Setting
 
 _CHANGED = "an answer just changed"
+_EDITION = "edition of the controls"
 
 
 def _same(value: Any) -> Any:
@@ -49,9 +50,12 @@ class Answers:
 
         `shown` and `stored` convert to and from the control's units. `then` follows a change.
         """
-        key, value = f"control:{self._scope}:{name}", self.get(name, default)
+        edition = _edition()
+        key, value = f"control {edition}:{self._scope}:{name}", self.get(name, default)
 
         def keep() -> None:
+            if edition != _edition():
+                return
             given = st.session_state[key]
             self.set(**{name: None if given is None else stored(given)})
             if then:
@@ -115,6 +119,15 @@ def forget_answers(prefix: str) -> None:
     for scope, values in st.session_state.get("answers", {}).items():
         if scope.startswith(prefix):
             values.clear()
+
+
+def _edition() -> int:
+    return int(st.session_state.get(_EDITION, 0))
+
+
+def replace_controls() -> None:
+    """Until it has redrawn, the browser reports its old controls, which would pass for edits."""
+    st.session_state[_EDITION] = _edition() + 1
 
 
 def just_changed() -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from scout.cohorts.origin import BUILT_IN
 from scout.cohorts.scenarios import SCENARIOS, SIZE
 from scout.dashboard import link
-from scout.dashboard.answers import Answers
+from scout.dashboard.answers import Answers, replace_controls
 from scout.dashboard.glossary import GLOSSARY
 from scout.dashboard.privacy import is_classroom
 from scout.experiments.comparison import REPEATS
@@ -89,6 +89,7 @@ def _cohort_readers(name: str) -> dict[str, link.Reader]:
 def follow_the_link() -> None:
     if (address := link.followed()) is None:
         return
+    replace_controls()
     readers = _shared_readers()
     values: dict[str, Any] = link.read(address, readers)
     if values.keys() & {MAX_MISSED.name, MAX_FALSE_ALARMS.name}:
