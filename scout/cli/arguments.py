@@ -7,7 +7,7 @@ from typing import Any
 
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.head_start import head_start
-from scout.cohorts.origin import BUILT_IN, Origin, built_in
+from scout.cohorts.origin import BUILT_IN, Origin, built_in, flag_for
 from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
 from scout.cohorts.reading.dates import DATE_ORDERS
 from scout.cohorts.reading.earlier import (
@@ -20,6 +20,7 @@ from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.reading.sources import open_sheets, read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
 from scout.experiments.scenario import OPTIONS, Scenario
+from scout.measures.practice import Practice
 from scout.policies.options import LIMITS
 from scout.policies.registry import POLICIES, SETTINGS, entry_for
 from scout.screening.clinic import NUMBERS
@@ -60,10 +61,6 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
 }
 
 
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
-
-
 def add_settings(
     parser: argparse.ArgumentParser, title: str, settings: Iterable[AnySetting]
 ) -> "argparse._ArgumentGroup":
@@ -76,7 +73,7 @@ def add_settings(
             how = {"action": "store_true"}
         elif isinstance(setting, Setting):
             how = {"type": float, "metavar": "FRACTION" if setting.is_share else "NUMBER"}
-        group.add_argument(_flag(setting.name), help=setting.help.replace("%", "%%"), **how)
+        group.add_argument(flag_for(setting.name), help=setting.help.replace("%", "%%"), **how)
     return group
 
 
@@ -89,7 +86,7 @@ def add_reading(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
     reading = parser.add_argument_group("reading a file")
     for name in names:
         about, how = _READING[name]
-        reading.add_argument(_flag(name), help=about, **how)
+        reading.add_argument(flag_for(name), help=about, **how)
 
 
 def reading_of(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str, Any]:
@@ -111,9 +108,9 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     start = parser.add_argument_group("starting from what you have")
     start.add_argument("--earlier", metavar="FILE", help="other patients, read the same way")
     for name, same in _EARLIER.items():
-        about = f"{_flag(same)} for the earlier file, if it differs"
+        about = f"{flag_for(same)} for the earlier file, if it differs"
         how = {"metavar": same.upper(), **_READING[same][1]}
-        start.add_argument(_flag(name), help=about, **how)
+        start.add_argument(flag_for(name), help=about, **how)
     start.add_argument("--risk-score", metavar="COLUMN", help="an existing score, higher if ill")
     add_settings(parser, "simulated samples", _SCENARIO_SETTINGS)
     add_settings(parser, "policy settings", SETTINGS.values()).add_argument(
@@ -142,7 +139,9 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
     start = given(arguments, ("earlier", *_EARLIER, "risk_score"))
     if misplaced := reading | start if arguments.sample is not None else simulating:
         owner = "a file" if arguments.sample else "a simulated sample"
-        raise ValueError(f"{_flag(next(iter(misplaced)))} only applies to {owner}. Leave it out.")
+        raise ValueError(
+            f"{flag_for(next(iter(misplaced)))} only applies to {owner}. Leave it out."
+        )
     if arguments.sample is not None:
         return built_in(arguments.sample, arguments.seed, simulating)
     if "outcome" not in reading:
@@ -172,6 +171,20 @@ def _read_earlier(
     with about_the_earlier_file():
         table = earlier_table(open_sheets(path, **opening), main, sheet, own)
         return build_earlier(table, main, features, own)
+
+
+def add_practice(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
+    add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
+    add("--practice-below", action="store_true", help="test below that cut-off instead")
+
+
+def practice_of(arguments: argparse.Namespace) -> Practice | None:
+    if given(arguments, ("practice_cutoff", "practice_below")) and not arguments.practice:
+        raise ValueError("Name the score that the cut-off belongs to, with --practice COLUMN.")
+    cutoff = arguments.practice_cutoff, arguments.practice_below
+    return Practice(arguments.practice, *cutoff) if arguments.practice else None
 
 
 def add_run(parser: argparse.ArgumentParser) -> None:

@@ -3,11 +3,10 @@
 import argparse
 
 from scout.cli import output
-from scout.cli.arguments import add_cohort, given, load_cohort
+from scout.cli.arguments import add_cohort, add_practice, given, load_cohort, practice_of
 from scout.experiments.comparison import DEFAULT_POLICIES, compare
 from scout.experiments.parallel import process_pool
 from scout.experiments.scenario import OPTIONS, Scenario
-from scout.measures.practice import Practice
 from scout.policies.registry import POLICIES
 from scout.spreadsheet import to_csv_bytes
 from scout.wording.comparison import explanation, readable_table, reading
@@ -18,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--policies", nargs="+", default=DEFAULT_POLICIES, metavar="NAME", help=", ".join(POLICIES))
     add("--repeats", type=int, default=20, help="how many shuffles (default: 20)")
     add("--real-order", action="store_true", help="also run the file's own order")
-    add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
-    add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
-    add("--practice-below", action="store_true", help="test below that cut-off instead")
+    add_practice(parser)
     add("--workers", type=int, help="at most this many processes (default: one per core)")
     add("--out", metavar="OUT.csv", help="save the table")
     output.add_json(parser)
@@ -29,17 +26,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     output.check_destination(arguments.out, arguments.file, arguments.earlier)
-    if (
-        arguments.practice_cutoff is not None or arguments.practice_below
-    ) and not arguments.practice:
-        raise ValueError("Name the score that the cut-off belongs to, with --practice COLUMN.")
+    practice = practice_of(arguments)
     workers = arguments.workers
     if workers is not None and workers < 1:
         raise ValueError("--workers must be 1 or more.")
     cohort, origin = load_cohort(arguments)
     scenario = Scenario.from_options(cohort, origin, given(arguments, set(OPTIONS) - {"policy"}))
-    cutoff = arguments.practice_cutoff, arguments.practice_below
-    practice = Practice(arguments.practice, *cutoff) if arguments.practice else None
     with output.progress_bar("repeats") as progress:
         comparison = compare(
             cohort,
@@ -59,6 +51,6 @@ def main(arguments: argparse.Namespace) -> None:
         table = output.records(comparison.table)
         output.print_json({"patients": len(cohort), "policies": table, "notes": cohort.notes})
         return
-    print(readable_table(comparison).to_string(index=False), end="\n\n")
+    output.print_table(readable_table(comparison))
     output.paragraphs(" ".join(reading(comparison)), explanation(comparison))
     output.print_notes(cohort.notes)

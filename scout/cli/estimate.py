@@ -25,7 +25,7 @@ def main(arguments: argparse.Namespace) -> None:
     if arguments.json:
         output.print_json({"patients": len(log), "estimates": output.records(estimates)})
         return
-    print(estimates.loc[:, :"high"].round(1).to_string(index=False), end="\n\n")
+    output.print_table(estimates.loc[:, :"high"].round(1))
     output.paragraphs(
         missed_share(estimates, limits),
         "Low and high are approximate 95% intervals. Cost is in needless tests, and a missed case "

@@ -39,6 +39,10 @@ def paragraphs(*texts: str | None) -> None:
         print(textwrap.fill(printable(text), 100), end="\n\n")
 
 
+def print_table(table: pd.DataFrame) -> None:
+    print(table.to_string(index=False), end="\n\n")
+
+
 def print_notes(notes: Iterable[str]) -> None:
     paragraphs(*(f"{'Caution' if isinstance(n, Caution) else 'Note'}: {n}" for n in notes))
 

@@ -4,9 +4,16 @@ import argparse
 from pathlib import Path
 
 from scout.cli import output, rule_pilot
-from scout.cli.arguments import add_cohort, add_settings, given, load_cohort
+from scout.cli.arguments import (
+    add_cohort,
+    add_practice,
+    add_settings,
+    given,
+    load_cohort,
+    practice_of,
+)
+from scout.cohorts.origin import flag_for
 from scout.experiments.scenario import OPTIONS, Scenario
-from scout.measures.practice import Practice
 from scout.policies.registry import SETTINGS
 from scout.rules.later import Later, try_on_later_patients
 from scout.rules.plan import PER_WEEK, plan_pilot
@@ -77,9 +84,7 @@ def _add_build(parser: argparse.ArgumentParser) -> None:
     for name, (metavar, about) in _FILES.items():
         add(f"--{name}", metavar=metavar, help=about)
     output.add_json(parser)
-    add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
-    add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
-    add("--practice-below", action="store_true", help="test below that cut-off instead")
+    add_practice(parser)
     add("--shuffle", action="store_true", help="use a random order for the run of scout beside it")
     add_recipe(parser)
     add_settings(parser, "the plan", (PER_WEEK, AUDIT))
@@ -88,10 +93,8 @@ def _add_build(parser: argparse.ArgumentParser) -> None:
 
 def _check_flags(arguments: argparse.Namespace) -> None:
     if unused := given(arguments, [name for name in SETTINGS if name not in RULE_SETTINGS]):
-        flag = "--" + next(iter(unused)).replace("_", "-")
+        flag = flag_for(next(iter(unused)))
         raise ValueError(f"A rule limits missed cases, with --max-missed. Leave out {flag}.")
-    if given(arguments, ("practice_cutoff", "practice_below")) and not arguments.practice:
-        raise ValueError("Name the score that the cut-off belongs to, with --practice COLUMN.")
     if arguments.plan and arguments.per_week is None:
         raise ValueError("A plan needs the patients a week. Give them with --per-week.")
     if given(arguments, (PER_WEEK.name, AUDIT.name)) and not arguments.plan:
@@ -107,21 +110,19 @@ def _build(arguments: argparse.Namespace) -> None:
     from scout.report import rule as paper  # jinja is slow to import
 
     _check_flags(arguments)
+    practice = practice_of(arguments)
     recipe, *others = recipes_of(arguments) or [Recipe()]
     options = given(arguments, (*(set(OPTIONS) - {"policy"}), "seed", "shuffle"))
     scenario = Scenario.from_options(*load_cohort(arguments), options)
-    cutoff = arguments.practice_cutoff, arguments.practice_below
-    practice = Practice(arguments.practice, *cutoff) if arguments.practice else None
     rule, later = recipe.build(scenario), try_on_later_patients(scenario, recipe)
     with output.progress_bar("rules") as progress:
         found = alternatives(scenario, [*with_companions(recipe), *others], practice, progress)
     on_later = wording.on_later_patients(later)
     warning = on_later if wording.went_wrong_later(later) else None
 
-    files = {
-        arguments.out: as_json(rule),
-        arguments.card: paper.printable_card(rule, warning).encode(),
-    }
+    files = {arguments.out: as_json(rule)}
+    if arguments.card:
+        files[arguments.card] = paper.printable_card(rule, warning).encode()
     if arguments.plan:
         plan = plan_pilot(rule, arguments.per_week, rule_pilot.audit_of(arguments))
         files[arguments.plan] = paper.printable_plan(rule, plan).encode()
@@ -141,14 +142,14 @@ def _build(arguments: argparse.Namespace) -> None:
     for own in found.rules.values():
         if isinstance(own, Rule) and own.form == "score":
             output.paragraphs(f"Every cut-off of {rule_card.title(own)}:")
-            rule_pilot.print_table(wording.cutoff_table(own, every_cutoff(own, scenario.cohort)))
+            output.print_table(wording.cutoff_table(own, every_cutoff(own, scenario.cohort)))
     for name, tested, missed, assumes in wording.side_by_side(found).itertuples(index=False):
         output.paragraphs(f"{name}. Tested: {tested}. Missed: {missed}. Assumes: {assumes}")
     output.paragraphs(
         wording.SIDE_BY_SIDE_NOTE, wording.ONE_RULE_ONLY, None if warning else on_later
     )
     if isinstance(later, Later):
-        rule_pilot.print_table(wording.period_table(later))
+        output.print_table(wording.period_table(later))
         output.paragraphs(wording.scout_instead(later))
     output.print_notes(scenario.cohort.notes)
     output.paragraphs(NOT_A_DEVICE)

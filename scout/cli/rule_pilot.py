@@ -3,8 +3,6 @@
 import argparse
 from dataclasses import replace
 
-import pandas as pd
-
 from scout.cli import output
 from scout.cli.arguments import add_reading, add_settings, reading_of
 from scout.cohorts.reading.choices import Choices
@@ -43,10 +41,6 @@ def add_check(parser: argparse.ArgumentParser) -> None:
 
 def audit_of(arguments: argparse.Namespace) -> float:
     return float(AUDIT.checked(AUDIT.default if arguments.audit is None else arguments.audit))
-
-
-def print_table(table: pd.DataFrame) -> None:
-    print(table.to_string(index=False), end="\n\n")
 
 
 def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, WardFile, Choices]:

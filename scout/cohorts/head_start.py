@@ -8,7 +8,7 @@ from pandas.api.types import is_numeric_dtype
 
 from scout.cohorts.cohort import PERCENTAGES, Cohort, CohortError
 from scout.cohorts.notes import Note, NoteKind, arranged, one_by_one
-from scout.cohorts.reading.traps import giveaway
+from scout.cohorts.reading.traps import giveaway, ill_score_lower
 from scout.cohorts.terms import category_counts, certainty_of
 from scout.words import quoted, quoted_list
 
@@ -51,7 +51,7 @@ def _with_score(cohort: Cohort, name: str) -> Cohort:
     ill = np.asarray(cohort.outcome) == 1
     if how := giveaway(column, ill):
         notes.append(Note.of(NoteKind.GIVEAWAY_AS_SCORE, name, how=how))
-    if _is_lower_for_the_ill(column, ill):
+    if ill_score_lower(column, ill) > 2:
         notes.append(Note.of(NoteKind.REVERSED_SCORE, name))
     features, unlabelled = cohort.features.copy(deep=False), cohort.unlabelled.copy(deep=False)
     features[name] = column
@@ -68,13 +68,6 @@ def _with_score(cohort: Cohort, name: str) -> Cohort:
         notes=list(arranged(notes)),
         risk_score=name,
     )
-
-
-def _is_lower_for_the_ill(score: pd.Series, ill: np.ndarray) -> bool:
-    """By a rank correlation that is two standard errors below zero."""
-    known = score.notna().to_numpy()
-    ranks, ill = score[known].rank().to_numpy(), ill[known]
-    return 0 < ill.mean() < 1 and bool(np.corrcoef(ranks, ill)[0, 1] < -2 / np.sqrt(len(ill)))
 
 
 def _with_earlier(cohort: Cohort, earlier: Cohort) -> Cohort:

@@ -78,8 +78,10 @@ class Wording(string.Formatter):
         if note.parts:
             items = (self._filled(note.kind.item, part) for part in note.parts)
             return note.kind.several.format(items=listed(items, _MOST_ITEMS))
-        text = self._filled(note.kind.sentence, note) if note.facts else str(note)
-        return text[:1].upper() + text[1:] if note.facts else text
+        if not note.facts:
+            return str(note)
+        text = self._filled(note.kind.sentence, note)
+        return text[:1].upper() + text[1:]
 
     def _filled(self, template: str, note: Note) -> str:
         self._note = note

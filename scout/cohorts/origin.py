@@ -60,6 +60,10 @@ def as_text(value: object) -> str:
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
 
 
+def flag_for(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def as_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
     """Keyword arguments as the flags of the same name.
 
@@ -68,7 +72,7 @@ def as_flags(options: Mapping[str, Any]) -> tuple[str, ...]:
     """
     flags: list[str] = []
     for name, given in options.items():
-        flag = "--" + name.replace("_", "-")
+        flag = flag_for(name)
         if isinstance(given, Mapping):
             given = [f"{key}={v}" if key else v for key, values in given.items() for v in values]
         if given is True:

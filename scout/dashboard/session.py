@@ -10,7 +10,7 @@ import streamlit as st
 
 from scout.bundled import APP_FOLDER
 from scout.cohorts.cohort import Cohort, CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import Caution, NoteKind
 from scout.cohorts.origin import Origin, built_in
 from scout.dashboard import selection
 from scout.dashboard.answers import Answers
@@ -120,9 +120,7 @@ def show_warnings(assessed: Assessment) -> None:
         st.warning("\n\n".join(map(escaped, warnings)))
     if selection.cohort_name() != UPLOAD:
         return
-    cautions = [
-        note for note in assessed.cohort.notes if isinstance(note, Note) and note.is_caution
-    ]
+    cautions = [note for note in assessed.cohort.notes if isinstance(note, Caution)]
     for note in cautions:
         if note.kind is NoteKind.SORTED_BY_OUTCOME and not assessed.run.shuffled:
             st.warning(escaped(note))

@@ -1,5 +1,6 @@
 """A rule on paper: its card, its pilot's plan, and its section of the report."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,14 +23,19 @@ from scout.wording import rule as wording
 from scout.wording.result import NOT_A_DEVICE
 
 
-def _render(part: str, *arguments: Any) -> str:
+@cache
+def _macros() -> Any:
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     words = {"card": rule_card, "wording": wording, "pilot": pilot}
     template = environment.from_string(
         Path(__file__).with_name("rule.html.jinja").read_text(encoding="utf-8"),
         words | {"not_a_device": NOT_A_DEVICE, "version": __version__},
     )
-    return str(getattr(template.module, part)(*arguments))
+    return template.module
+
+
+def _render(part: str, *arguments: Any) -> str:
+    return str(getattr(_macros(), part)(*arguments))
 
 
 def card_fragment(rule: Rule) -> str:

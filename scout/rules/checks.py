@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort, CohortError
+from scout.cohorts.reading.traps import ill_score_lower
 from scout.cohorts.sharing import may_be_listed
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
 from scout.rules.certificate import (
@@ -22,15 +23,6 @@ FORMS = ("card", "model", "score")
 def usable_columns(cohort: Cohort) -> list[str]:
     """The features whose values a card or a rule file may list."""
     return [name for name in cohort.features.columns if may_be_listed(cohort, name)]
-
-
-def _ill_score_lower(cohort: Cohort, score: str) -> float:
-    """By how many standard errors the cases rank below the well. Negative if they rank above."""
-    ranks, ill = cohort.column(score).rank().to_numpy(), np.asarray(cohort.outcome, dtype=bool)
-    known = ~np.isnan(ranks)
-    if len(set(ill[known])) < 2 or not ranks[known].std():
-        return 0.0
-    return float(-np.corrcoef(ranks[known], ill[known])[0, 1] * np.sqrt(known.sum()))
 
 
 def checked_form(
@@ -90,7 +82,7 @@ def checked_score(cohort: Cohort, name: str, low_is_bad: bool | None) -> Existin
         raise ValueError(f"{quoted(name)} cannot be a score. Choose a column of numbers that vary.")
     check_listable(cohort, name)
     # The cases certify the cut-off, so they must not choose the direction too.
-    if low_is_bad is None and _ill_score_lower(cohort, name) > 3:
+    if low_is_bad is None and ill_score_lower(column, np.asarray(cohort.outcome, dtype=bool)) > 3:
         raise CohortError(
             f"The ill have lower values of {quoted(name)} than the well. If a low score means more "
             "risk, say so.",

@@ -90,14 +90,11 @@ def check_rule(rule: Rule, cohort: Cohort, *, audit: float = 1.0) -> RuleCheck:
 
 def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) -> RuleCheck:
     """The file has every patient, so it also shows whether the audits were really done."""
-    table, notes, test = (
-        ward.columns.table,
-        _with_faults(ward.screened, ward.notes),
-        ward.screened.test,
-    )
+    table, test = ward.columns.table, ward.screened.test
+    notes = _with_faults(ward.screened, ward.notes)
     outcome = table.find(choices.outcome, "outcome")
     results = np.full(len(test), np.nan)
-    if ward.columns.cells(outcome, []).notna().any():
+    if ward.columns.cells(outcome).notna().any():
         said: list[Note] = []
         results = read_outcome(ward.columns, outcome, choices, said)
         notes += said
@@ -112,10 +109,8 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
                     "drawn at random, so they do not count towards the verdict. Review them."
                 )
             )
-        results, due = (
-            np.where(left_out, np.nan, results),
-            ~left_out & (due | table.cells[action].notna().to_numpy()),
-        )
+        results = np.where(left_out, np.nan, results)
+        due = ~left_out & (due | table.cells[action].notna().to_numpy())
     people: Integers = np.arange(len(test))
     if ward.identifiers is not None:
         people = person_numbers(ward.identifiers)

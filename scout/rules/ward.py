@@ -48,7 +48,7 @@ class WardFile:
         for field in rule.fields:
             if (name := column_called(table, field.name)) is None:
                 continue
-            cells = columns.cells(name, [])
+            cells = columns.cells(name)
             if isinstance(field, NumberField) and not field.is_yes_or_no:
                 cells = _numbers(columns, name, cells, notes)
             elif not cells.isna().all():

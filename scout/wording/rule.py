@@ -33,10 +33,6 @@ def in_every(share: float) -> str:
     return f"{round(share * whole, 9):g} in every {whole:,}"
 
 
-def saves_nothing(rule: Rule) -> bool:
-    return round(100 * (1 - rule.estimate.tested)) == 0
-
-
 def quote(rule: Rule) -> str:
     """One sentence for a committee."""
     saved = round(100 * (1 - rule.estimate.tested))
@@ -45,7 +41,7 @@ def quote(rule: Rule) -> str:
     where = f" in each group of {quoted(rule.limit_by)}" if rule.limit_by else ""
     return (
         f"If new patients resemble the {rule.estimate.patients:,} {who}in this study, this rule "
-        f"{'saves next to no tests' if saves_nothing(rule) else saving} and, with "
+        f"{saving if saved else 'saves next to no tests'} and, with "
         f"{exact_percent(1 - rule.delta)} confidence, misses at most {in_every(rule.max_missed)} "
         f"cases{where} in the long run."
     )

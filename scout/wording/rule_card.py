@@ -10,12 +10,11 @@ from scout.cohorts.groups import Groups
 from scout.rules.fields import Field, NumberField
 from scout.rules.items import Bands, Categories, ExistingScore
 from scout.rules.rule import WITHHELD, Rule, Screened, as_json
-from scout.rules.ward import sign_of
+from scout.rules.ward import TEST, sign_of
 from scout.screening.conditions import Condition
 from scout.words import plain_number, quoted
 
 TITLES = {"card": "Points card", "model": "Full risk model", "score": "Existing score"}
-TEST = "test"
 
 
 @dataclass(frozen=True)
@@ -117,9 +116,12 @@ def _decision(rule: Rule, cutoff: float | None) -> str:
     return f"Test if {what} is {at_the_cutoff(rule, cutoff)}."
 
 
+def _shown(rule: Rule, score: float) -> str:
+    return f"{score:.4f}" if rule.form == "model" else plain_number(score + 0.0)
+
+
 def at_the_cutoff(rule: Rule, score: float) -> str:
-    shown = f"{score:.4f}" if rule.form == "model" else plain_number(score + 0.0)
-    return f"{shown} or {'more' if sign_of(rule) > 0 else 'less'}"
+    return f"{_shown(rule, score)} or {'more' if sign_of(rule) > 0 else 'less'}"
 
 
 def safeguard(rule: Rule) -> str:
@@ -138,8 +140,7 @@ def why(rule: Rule, one: Screened) -> str:
     parts = [f"{reason[0].upper()}{reason[1:]}."]
     cutoff = next((c.value for c in rule.cutoffs if c.group == one.group[0]), None)
     if not np.isnan(total):
-        score = sign_of(rule) * total + 0.0
-        shown = f"{score:.4f}" if rule.form == "model" else plain_number(score)
+        shown = _shown(rule, sign_of(rule) * total + 0.0)
         parts.append(f"The {'total' if rule.form == 'card' else 'score'} is {shown}.")
     if cutoff is not None:
         group = f"For {rule.limit_by} {quoted(one.group[0])}, the" if rule.limit_by else "The"

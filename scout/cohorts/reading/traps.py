@@ -88,6 +88,15 @@ def _separates(values: Cells, ill: Flags, share: float) -> bool:
     return bool(ill_low > well_high or well_low > ill_high)
 
 
+def ill_score_lower(score: Cells, ill: Flags) -> float:
+    """By how many standard errors the cases rank below the well. Negative if they rank above."""
+    ranks = score.rank().to_numpy()
+    known = ~np.isnan(ranks)
+    if len(set(ill[known])) < 2 or not ranks[known].std():
+        return 0.0
+    return float(-np.corrcoef(ranks[known], ill[known])[0, 1] * np.sqrt(known.sum()))
+
+
 def sorted_by_outcome(ill: Flags) -> Note | None:
     switches = int((ill[1:] != ill[:-1]).sum())
     expected = 2 * ill.sum() * (1 - ill.mean())
