@@ -1,47 +1,7 @@
-"""What a column's name says about it."""
+"""What a column's name says about it. Patterns see the name as lower-case words."""
 
 import re
-
-_WHO = (
-    "patient|pat|pt|subject|subj|participant|person|record|case|study|hospital|nhs|chart|"
-    "medical record|respondent|child|member|client"
-)
-_PATIENT_ID = re.compile(
-    rf"(?:{_WHO}) ?(?:id|identifier|no|nr|num|number|code|key|#)|id|mrn|ssn|seqn|usubjid|"
-    r"uhid|crn|nhi|nric|pesel|"
-    rf"subjid|eid|uid|uuid|identifier|id (?:{_WHO}|no|number)"
-)
-# These can also name something about the patient: inpatient or not, a diagnosis, a count of visits.
-_MAYBE_PATIENT_ID = re.compile(
-    r"patient|subject|participant|pid|hn|urn|(?:hosp|reg|registration|file|folder|mr|ur|ipd?|opd?|"
-    r"chi|nhi|emr|ehr|medicare|health card) ?(?:id|no|nr|num|number|#)"
-)
-_OTHER_ID = re.compile(
-    r".*\b(?:id|uuid|guid|mrn|barcode)|(?:accession|sample|specimen|order|visit|encounter|serial|"
-    r"lab|admission) (?:no|nr|num|number|#)|accession"
-)
-_PERSONAL = re.compile(
-    rf"(?:(?:{_WHO}|first|last|full|given|family|middle|sur|fore) ?)?name|initials|nom|prénom|"
-    r"vorname|nachname|nombre|apellidos?|.*\b(?:e ?mail|phone|telephone|address|post ?code|"
-    r"postal code|zip|zip ?code)(?: number| no)?"
-)
-_FREE_TEXT = re.compile(r".*\b(?:notes?|comments?|remarks?|free text)")
-_DATE = re.compile(r".*\b(?:date|dob|datetime|timestamp|datum|fecha)\b.*")
-_ROW_INDEX = re.compile(r"unnamed:? (?:0|column \d+)|index|level 0|rownames?|row|x|v1|1|#|no|n|nr")
-_OUTCOME = re.compile(r"\b(outcome|results?|diagnosis|pcr|biopsy|positive|disease|label|target)\b")
-_AFTER_THE_TEST = re.compile(
-    r"^(?:test )?results?$|\b(?:outcome|diagnos[ie][sd]|dx|pcr|biopsy|histology|pathology|culture|"
-    r"confirmed|final|treat(?:ed|ments?)|therapy|antibiotics?|antivirals?|prescribed|surgery|"
-    r"operat(?:ed|ion)|management|discharged?|died|death|length of stay)\b"
-)
-_BEFORE_THE_TEST = re.compile(r"\b(?:history|hx|previous|prior|past|family|recent|ever|contact)\b")
-_SAY_NOTHING = frozenset(
-    {"result", "results", "test", "status", "positive", "more", "less", "than", "with", "the"}
-    | {"and", "has", "for", "level", "score", "disease", "blood", "patient", "type"}
-)
-_CHECKBOX = re.compile(r".+___\w+|.+\(choice=.*\)")
-_EVENT = re.compile(r"redcap event name|event name|redcap repeat instrument|repeat instrument")
-_BOOKKEEPING = re.compile(r"(?:redcap )?repeat instance|duration \(in seconds\)")
+from collections.abc import Callable
 
 
 def _words(name: str) -> str:
@@ -49,32 +9,60 @@ def _words(name: str) -> str:
     return " ".join(re.split(r"[\s_.\-]+", spaced)).strip().casefold()
 
 
-def names_the_patient(name: str) -> bool:
-    return bool(_PATIENT_ID.fullmatch(_words(name))) or has_another_meaning(name)
+def _is(pattern: str) -> Callable[[str], bool]:
+    return lambda name: bool(re.fullmatch(pattern, _words(name)))
 
 
-def names_an_identifier(name: str) -> bool:
-    return bool(_OTHER_ID.fullmatch(_words(name)))
+def _has(pattern: str) -> Callable[[str], bool]:
+    return _is(rf".*\b(?:{pattern})\b.*")
 
 
-def names_personal_details(name: str) -> bool:
-    return bool(_PERSONAL.fullmatch(_words(name)))
+_WHO = (
+    "patient|pat|pt|subject|subj|participant|person|record|case|study|hospital|nhs|chart|"
+    "medical record|respondent|child|member|client"
+)
+# These can also name something about the patient: inpatient or not, a diagnosis, a count of visits.
+_MAYBE_THE_PATIENT = (
+    r"patient|subject|participant|pid|hn|urn|(?:hosp|reg|registration|file|folder|mr|ur|ipd?|opd?|"
+    r"chi|nhi|emr|ehr|medicare|health card) ?(?:id|no|nr|num|number|#)"
+)
+_DATE = "date|dob|datetime|timestamp|datum|fecha"
 
-
-def names_free_text(name: str) -> bool:
-    return bool(_FREE_TEXT.fullmatch(_words(name)))
-
-
-def names_a_date(name: str) -> bool:
-    return bool(_DATE.fullmatch(_words(name)))
-
-
-def names_a_day(name: str) -> bool:
-    return names_a_date(name) or "day" in _words(name).split()
-
-
-def names_an_age(name: str) -> bool:
-    return bool(re.search(r"\b(?:age|âge|alter|edad|idade|età|leeftijd|wiek)\b", _words(name)))
+has_another_meaning = _is(_MAYBE_THE_PATIENT)
+names_the_patient = _is(
+    rf"(?:{_WHO}) ?(?:id|identifier|no|nr|num|number|code|key|#)|id (?:{_WHO}|no|number)|"
+    rf"id|mrn|ssn|seqn|u?subjid|uhid|crn|nhi|nric|pesel|eid|u?uid|identifier|{_MAYBE_THE_PATIENT}"
+)
+names_an_identifier = _is(
+    r".*\b(?:id|uuid|guid|mrn|barcode)|(?:accession|sample|specimen|order|visit|encounter|serial|"
+    r"lab|admission) (?:no|nr|num|number|#)|accession"
+)
+names_personal_details = _is(
+    rf"(?:(?:{_WHO}|first|last|full|given|family|middle|sur|fore) ?)?name|initials|nom|prénom|"
+    r"vorname|nachname|nombre|apellidos?|.*\b(?:e ?mail|phone|telephone|address|post ?code|"
+    r"postal code|zip|zip ?code)(?: number| no)?"
+)
+names_free_text = _is(r".*\b(?:notes?|comments?|remarks?|free text)")
+names_a_row_index = _is(r"unnamed:? (?:0|column \d+)|index|level 0|rownames?|row|x|v?1|#|n[or]?")
+names_an_event = _is(r"(?:redcap )?(?:event name|repeat instrument)")
+names_bookkeeping = _is(r"(?:redcap )?repeat instance|duration \(in seconds\)")
+names_a_date = _has(_DATE)
+names_a_day = _is(rf".*\b(?:{_DATE})\b.*|(?:.* )?day(?: .*)?")
+names_a_birth = _has(r"dob|\w*birth\w*|born")
+names_an_age = _has("age|âge|alter|edad|idade|età|leeftijd|wiek")
+names_pcr_cycles = _has("ct|cq|cycles?")
+names_an_outcome = _has("outcome|results?|diagnosis|pcr|biopsy|positive|disease|label|target")
+_names_a_saturation = _has("s[pa] ?o[2₂]|sats|saturation")
+_names_the_past = _has("history|hx|previous|prior|past|family|recent|ever|contact")
+_names_what_follows = _has(
+    r"^(?:test )?results?$|outcome|diagnos[ie][sd]|dx|pcr|biopsy|histology|pathology|culture|"
+    r"confirmed|final|treat(?:ed|ments?)|therapy|antibiotics?|antivirals?|prescribed|surgery|"
+    r"operat(?:ed|ion)|management|discharged?|died|death|length of stay"
+)
+_SAY_NOTHING = frozenset(
+    {"result", "results", "test", "status", "positive", "more", "less", "than", "with", "the"}
+    | {"and", "has", "for", "level", "score", "disease", "blood", "patient", "type"}
+)
 
 
 def unit_of_time(name: str) -> str | None:
@@ -87,48 +75,11 @@ def unit_of_time(name: str) -> str | None:
 def possible_range(name: str) -> tuple[float, float] | None:
     if names_an_age(name) and unit_of_time(name) == "years":
         return 0, 120
-    return (0, 100) if re.search(r"\b(?:s[pa] ?o[2₂]|sats|saturation)\b", _words(name)) else None
-
-
-def names_a_birth(name: str) -> bool:
-    return bool(re.search(r"\bdob\b|birth|\bborn\b", _words(name)))
-
-
-def names_pcr_cycles(name: str) -> bool:
-    return bool(re.search(r"\b(?:ct|cq|cycles?)\b", _words(name)))
-
-
-def has_another_meaning(name: str) -> bool:
-    """Whether a name for the patient is also used for something about them."""
-    return bool(_MAYBE_PATIENT_ID.fullmatch(_words(name)))
-
-
-def names_a_checkbox(name: str) -> bool:
-    return bool(_CHECKBOX.fullmatch(name))
-
-
-def names_a_form_status(name: str) -> bool:
-    return name.endswith("_complete") or name.startswith("Complete?")
-
-
-def names_an_event(name: str) -> bool:
-    return bool(_EVENT.fullmatch(_words(name)))
-
-
-def names_bookkeeping(name: str) -> bool:
-    return bool(_BOOKKEEPING.fullmatch(_words(name)))
+    return (0, 100) if _names_a_saturation(name) else None
 
 
 def may_follow_the_test(name: str, outcome: str) -> bool:
     """Whether it is named like a result, a treatment, or the outcome itself."""
     own, outcomes = (set(re.findall(r"[^\W\d]\w{2,}", _words(n))) for n in (name, outcome))
-    is_alike = _AFTER_THE_TEST.search(_words(name)) or (own & outcomes) - _SAY_NOTHING
-    return bool(is_alike) and not _BEFORE_THE_TEST.search(_words(name))
-
-
-def names_a_row_index(name: str) -> bool:
-    return bool(_ROW_INDEX.fullmatch(_words(name)))
-
-
-def names_an_outcome(name: str) -> bool:
-    return bool(_OUTCOME.search(_words(name)))
+    is_alike = _names_what_follows(name) or (own & outcomes) - _SAY_NOTHING
+    return bool(is_alike) and not _names_the_past(name)

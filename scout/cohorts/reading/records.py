@@ -1,5 +1,6 @@
 """How records systems lay a table out: REDCap's events and forms, and two numbers in a cell."""
 
+import re
 from dataclasses import replace
 
 import pandas as pd
@@ -10,6 +11,7 @@ from scout.cohorts.reading.table import Cells, Table, cell_text, is_text
 from scout.words import quoted_list
 
 _PAIR = r"^(\d{2,3}) ?/ ?(\d{2,3})(?: ?mm ?[Hh]g)?$"
+_CHECKBOX = re.compile(r".+___\w+|.+\(choice=.*\)")
 
 
 def as_one_row_each(table: Table) -> Table:
@@ -62,10 +64,10 @@ def _split_pairs(table: Table) -> Table:
 
 def is_form_status(name: str, table: Table) -> bool:
     """REDCap ends each form with a column that says whether it is complete."""
-    if not names.names_a_form_status(name):
+    if not (name.endswith("_complete") or name.startswith("Complete?")):
         return False
     found = set(map(cell_text, table.cells[name].dropna().unique()))
-    is_redcap = "2" in found or any(map(names.names_a_checkbox, table.cells.columns))
+    is_redcap = "2" in found or any(map(_CHECKBOX.fullmatch, table.cells.columns))
     return found <= {"Incomplete", "Unverified", "Complete"} or (is_redcap and found <= set("012"))
 
 
@@ -74,7 +76,7 @@ def _doubt_unanswered_forms(table: Table) -> Table:
     boxes: list[str] = []
     notes = []
     for name in table.cells.columns:
-        if names.names_a_checkbox(name):
+        if _CHECKBOX.fullmatch(name):
             boxes.append(name)
         elif boxes and is_form_status(name, table):
             form: pd.DataFrame = table.cells[[*boxes, name]]
