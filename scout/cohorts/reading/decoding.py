@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind
 from scout.words import quoted
@@ -15,7 +13,10 @@ _ENCODINGS = [
     *("gb18030", "mac_roman"),
 ]
 # A table has few words to judge by, so a close call goes to the commoner code page.
-_WEIGHTS: dict[str | None, float] = {"cp1252": 1.4, "mac-roman": 1.35, "cp850": 1.1}
+# Big5 is held back because the bytes of “°C” are also one of its characters.
+_WEIGHTS: dict[str | None, float] = {
+    "cp1252": 1.4, "mac-roman": 1.35, "cp850": 1.1, "big5hkscs": 0.4,
+}  # fmt: skip
 _GLANCE = 100_000
 
 
@@ -57,8 +58,8 @@ def _likeliest(words: bytes) -> str | None:
 
 def _words(data: bytes) -> bytes:
     """The table's distinct words, which its digits and repeats would otherwise drown."""
-    first_accent = np.argmax(np.frombuffer(data or b" ", np.uint8) > 127)
-    further = max(int(first_accent), _GLANCE)
+    accent = not data.isascii() and re.search(rb"[\x80-\xff]", data)
+    further = max(accent.start() if accent else 0, _GLANCE)
     part = data[:_GLANCE] + data[further : further + _GLANCE]
     words = b"\n".join(dict.fromkeys(re.split(rb"[\r\n,;\t\d\x1a]|\0{4,}", part)))
     return words[:1].lower() + words[1:]  # chardet takes "BMI" for the start of a bitmap

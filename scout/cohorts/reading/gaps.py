@@ -53,7 +53,7 @@ def _meant_as_values(found: set[str], others: Cells) -> list[str]:
 def coded_missing(values: Floats, declared: Sequence[str]) -> Flags:
     """Declared codes however they are spelt, and infinities."""
     # Squaring anything larger overflows, and no measurement comes near it.
-    marked = np.abs(values) > 1e100
+    marked = (values > 1e100) | (values < -1e100)
     for text in declared:
         with suppress(ValueError):
             marked |= values == float(text.replace(",", "."))
