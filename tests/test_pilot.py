@@ -125,6 +125,13 @@ def test_a_wards_own_spellings_are_read_and_its_slips_are_tested(command, rule):
     assert (actions == "test").tolist() == expected.tolist()
 
 
+def test_two_columns_that_could_be_the_rules_are_not_guessed_between(command):
+    new = ward(300, seed=1)
+    twice = new.rename(columns={"Age": "AGE"}).assign(age=new["Age"] * 12)
+    assert set(command("apply", twice)[ACTION]) == {"test"}
+    assert "skip" in set(command("apply", twice.assign(Age=new["Age"]), "--audit", "0.2")[ACTION])
+
+
 def test_results_still_out_are_not_negatives(command):
     new = ward(900, seed=1)
     results = new["Result"].map({1: "Positive", 0: "Negative"})

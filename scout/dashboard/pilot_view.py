@@ -21,7 +21,7 @@ from scout.rules.fields import as_texts
 from scout.rules.pilot import check_ward_file
 from scout.rules.plan import PER_WEEK, plan_pilot
 from scout.rules.rule import Rule
-from scout.rules.ward import AUDIT, WardFile, column_called, worklist
+from scout.rules.ward import AUDIT, WardFile, worklist
 from scout.settings import typed_number
 from scout.wording import pilot as wording
 from scout.wording.rule_card import fingerprint
@@ -114,15 +114,13 @@ def run_pilot(rule: Rule) -> None:
 def _columns_found(rule: Rule, sheet: Table | CohortError) -> int:
     if isinstance(sheet, CohortError):
         return -1
-    return sum(column_called(sheet, field.name) is not None for field in rule.fields)
+    return sum(sheet.called(field.name) is not None for field in rule.fields)
 
 
 def _ask_columns(rule: Rule, table: Table, answers: Answers) -> Choices:
     def ask(label: str, name: str, usual: str | None) -> str:
         options = {"": "None"} | {column: column for column in table.cells.columns}
-        return str(
-            answers.choice(label, name, options, column_called(table, usual) or "", width=240)
-        )
+        return str(answers.choice(label, name, options, table.called(usual) or "", width=240))
 
     outcome = ask("Column of results", "outcome", rule.outcome)
     return Choices(

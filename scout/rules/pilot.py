@@ -15,7 +15,7 @@ from scout.rules.build import screen_cohort
 from scout.rules.evidence import CONFIRMED, CONTINUE, STOP, Evidence
 from scout.rules.rule import Rule, Screened
 from scout.rules.split import first_of_each, people_of, person_numbers
-from scout.rules.ward import ACTION, AUDIT, SKIP, WardFile, column_called
+from scout.rules.ward import ACTION, AUDIT, SKIP, WardFile
 from scout.words import count_of, exact_percent
 
 # A shortfall or excess of audits that chance would give this rarely is taken to be real.
@@ -99,7 +99,7 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
         results = read_outcome(ward.columns, outcome, choices, said)
         notes += said
     due = test | (audit == 1)
-    if action := column_called(table, ACTION):
+    if action := table.called(ACTION):
         left_out = ~test & (table.cells[action].astype("str").str.casefold() == SKIP).to_numpy()
         if overridden := int((left_out & ~np.isnan(results)).sum()):
             notes.append(

@@ -10,7 +10,7 @@ from scout.arrays import Flags
 from scout.cohorts.cohort import Caution
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
-from scout.cohorts.reading.table import Cells, Table, fold
+from scout.cohorts.reading.table import Cells, Table
 from scout.rules.fields import NumberField, as_texts
 from scout.rules.items import ExistingScore
 from scout.rules.rule import Rule, Screened, screen
@@ -46,7 +46,7 @@ class WardFile:
         notes: list[str] = [*table.notes]
         values = {}
         for field in rule.fields:
-            if (name := column_called(table, field.name)) is None:
+            if (name := table.called(field.name)) is None:
                 continue
             cells = columns.cells(name)
             if isinstance(field, NumberField) and not field.is_yes_or_no:
@@ -55,7 +55,7 @@ class WardFile:
                 cells = columns.as_categories(name).values
             values[field.name] = cells
         screened = screen(rule, pd.DataFrame(values, index=range(len(table.lines))))
-        identifier = column_called(table, rule.identifier)
+        identifier = table.called(rule.identifier)
         if choices.identifier:
             identifier = table.find(choices.identifier, "identifier")
         return cls(columns, screened, identifier, [*map(Caution, screened.problems), *notes])
@@ -64,11 +64,6 @@ class WardFile:
     def identifiers(self) -> "Cells | None":
         cells = self.columns.table.cells
         return None if self.identifier is None else as_texts(cells[self.identifier])
-
-
-def column_called(table: Table, name: str | None) -> str | None:
-    names = [own for own in table.cells.columns if name is not None and fold(own) == fold(name)]
-    return name if name in names else next(iter(names), None)
 
 
 def _numbers(columns: Columns, name: str, cells: Cells, notes: list[str]) -> Cells:

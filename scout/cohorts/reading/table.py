@@ -46,14 +46,17 @@ class Table:
         return column[rows].set_axis(self.lines[rows])
 
     def find(self, name: object, option: str) -> str:
-        """The column that a user means, forgiving case and spacing."""
-        names = list(self.cells.columns)
-        matches = [name] if name in names else [n for n in names if fold(n) == fold(str(name))]
-        if len(matches) != 1:
-            raise CohortError(
-                f"There is no column {quoted(name)}. Choose from {quoted_list(names, 30)}.", option
-            )
-        return str(matches[0])
+        if (found := self.called(name)) is None:
+            known = quoted_list(self.cells.columns, 30)
+            raise CohortError(f"There is no column {quoted(name)}. Choose from {known}.", option)
+        return found
+
+    def called(self, name: object) -> str | None:
+        """The one column that could be meant, forgiving case and spacing."""
+        alike = [
+            own for own in self.cells.columns if name is not None and fold(own) == fold(str(name))
+        ]
+        return str(name) if name in alike else alike[0] if len(alike) == 1 else None
 
 
 # Each sheet's table, or the reason that it has none. Other formats have one, under the name "".
