@@ -5,6 +5,7 @@ from pathlib import Path
 import streamlit as st
 
 from scout import dashboard
+from scout.dashboard.answers import accept_decimal_commas
 from scout.dashboard.closed_tabs import drop_this_tab_when_closed
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
@@ -16,6 +17,7 @@ keep_data_here()
 drop_this_tab_when_closed()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")
 st.html(Path(dashboard.__file__).with_name("pages.css"))
+accept_decimal_commas()
 
 compare = st.Page("pages/compare.py", title="Compare")
 clinical = [

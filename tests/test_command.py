@@ -56,7 +56,7 @@ def test_run_agrees_with_the_library_and_its_log_can_be_judged(command):
 def test_compare(command):
     status, out, _ = command(
         "compare clinic.csv --outcome Result --policies scout test-all --repeats 2 --json "
-        "--practice Age --practice-cutoff 50 --out table.csv"
+        "--practice Age --practice-cutoff 49,5 --out table.csv"
     )
     names = [row["policy"] for row in json.loads(out)["policies"]]
     assert (status, names) == (0, ["scout", "test-all", "current practice"])

@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import scout
+from scout.policies.options import MISS_COST
 from tests.browser import SCOUT, chromium, dashboard, find_chromium, go_to, upload, wait_until_idle
 from tests.helpers import patients, unavailable
 
@@ -302,3 +303,24 @@ def test_back_pressed_twice_in_a_hurry_ends_on_the_settings_in_the_address(page,
     go_to(page, "Result")
     assert "alpha=0.02" in page.url
     expect(page.get_by_label(label, exact=True)).to_have_value("2")
+
+
+@pytest.mark.parametrize("is_pasted", [False, True])
+def test_a_comma_in_a_number_box_is_a_decimal_mark_or_groups_thousands(page, address, is_pasted):
+    page.goto(f"{address}/?policy=logcbpside&size=500")
+    wait_until_idle(page)
+
+    def enter(label, text):
+        page.get_by_label(label, exact=True).select_text()
+        (page.keyboard.insert_text if is_pasted else page.keyboard.type)(text)
+        page.keyboard.press("Enter")
+        wait_until_idle(page)
+
+    for text, meant in (("2,5", "2.5"), ("1,500", "1500")):
+        enter(MISS_COST.label, text)
+        assert f"miss_cost={meant}&" in f"{page.url}&"
+    page.goto(f"{address}/?size=500")
+    wait_until_idle(page)
+    for text, meant in (("2,5", "0.025"), ("1,125", "0.01125")):
+        enter("Limit on wrong calls (α), %", text)
+        assert f"alpha={meant}&" in f"{page.url}&"

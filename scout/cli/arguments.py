@@ -27,9 +27,9 @@ from scout.screening.clinic import NUMBERS
 from scout.settings import AnySetting, Choice, Setting, Switch, typed_number
 
 
-def _cutoff(text: str) -> float:
+def _number(text: str) -> float:
     try:
-        return typed_number(text, "The cut-off")
+        return typed_number(text, "The value")
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
 
@@ -42,7 +42,7 @@ _READING: dict[str, tuple[str, dict[str, Any]]] = {
     "outcome": ("the column with the test's result", {"metavar": "COLUMN"}),
     "positive": ("a result that means ill; repeat the flag for several", _VALUES),
     "negative": ("a result that means well; with --positive, any other is left out", _VALUES),
-    "cutoff": ("for a measured outcome: ill at this value or more", {"type": _cutoff}),
+    "cutoff": ("for a measured outcome: ill at this value or more", {"type": _number}),
     "ill_below": ("ill below the cut-off instead", {"action": "store_true"}),
     "features": ("use exactly these columns", _COLUMNS),
     "include": ("also use columns that would be left out", _COLUMNS),
@@ -72,7 +72,7 @@ def add_settings(
         elif isinstance(setting, Switch):
             how = {"action": "store_true"}
         elif isinstance(setting, Setting):
-            how = {"type": float, "metavar": "FRACTION" if setting.is_share else "NUMBER"}
+            how = {"type": _number, "metavar": "FRACTION" if setting.is_share else "NUMBER"}
         group.add_argument(flag_for(setting.name), help=setting.help.replace("%", "%%"), **how)
     return group
 
@@ -117,7 +117,7 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
         "--bands",
         nargs="+",
         action="extend",
-        type=float,
+        type=_number,
         metavar="EDGE",
         help="for --limit-by a number: where each later band starts, such as 18 65",
     )
@@ -164,19 +164,17 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
 def _read_earlier(
     path: str, reading: dict[str, Any], features: list[str], own: dict[str, Any]
 ) -> Cohort:
-    reading = dict(reading)
-    sheet = reading.pop("sheet", None)
-    opening = {name: own.get(name, reading.pop(name, None)) for name in ("encoding", "separator")}
+    opening = {name: own.get(name, reading.get(name)) for name in ("encoding", "separator")}
     main = Choices.of(**reading)
     with about_the_earlier_file():
-        table = earlier_table(open_sheets(path, **opening), main, sheet, own)
+        table = earlier_table(open_sheets(path, **opening), main, reading.get("sheet"), own)
         return build_earlier(table, main, features, own)
 
 
 def add_practice(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--practice", metavar="COLUMN", help="current practice: a score, or whom clinicians tested")
-    add("--practice-cutoff", type=float, metavar="NUMBER", help="test at this score or more")
+    add("--practice-cutoff", type=_number, metavar="NUMBER", help="test at this score or more")
     add("--practice-below", action="store_true", help="test below that cut-off instead")
 
 

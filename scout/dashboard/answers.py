@@ -4,6 +4,7 @@ Streamlit forgets a control that is not on screen. An answer lasts, whichever pa
 """
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -113,6 +114,11 @@ class Answers:
             format_func=lambda value: labels.get(value, str(value)),
             **options,
         )
+
+
+def accept_decimal_commas() -> None:
+    script = Path(__file__).with_name("decimal_comma.js").read_text(encoding="utf-8")
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def forget_answers(prefix: str) -> None:

@@ -1,7 +1,7 @@
 """Everything that a user may decide about a file."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from scout.cohorts.cohort import CohortError
@@ -34,7 +34,9 @@ class Choices:
 
     @classmethod
     def of(cls, **given: Any) -> "Choices":
-        """From arguments as users give them, where one value can stand for a list of one."""
+        """From those among `read_cohort`'s arguments. One value can stand for a list of one."""
+        given = {own.name: given[own.name] for own in fields(cls) if own.name in given}
+        given["outcome"] = str(given.get("outcome", ""))
         for name in ("positive", "negative", "include", "exclude", "categorical", "numeric"):
             given[name] = as_texts(given.get(name))
         if given.get("features") is not None:

@@ -61,23 +61,6 @@ def read_cohort(
     Raises:
         CohortError: The table cannot be used, or is ambiguous.
     """
-    choices = Choices.of(
-        outcome=str(outcome),
-        positive=positive,
-        negative=negative,
-        cutoff=cutoff,
-        ill_below=ill_below,
-        features=features,
-        include=include,
-        exclude=exclude,
-        categorical=categorical,
-        numeric=numeric,
-        missing=missing,
-        identifier=identifier,
-        first_row_only=first_row_only,
-        order_by=order_by,
-        date_order=date_order,
-        decimal=decimal,
-    )
+    choices = Choices.of(**locals())
     sheets = open_sheets(source, encoding=encoding, separator=separator)
     return build_cohort(pick_sheet(sheets, sheet, choices.outcome), choices)
