@@ -76,9 +76,18 @@ def test_the_installed_command_opens_the_dashboard(installed):
 
 
 def test_importing_leaves_the_heavy_libraries_alone():
-    script = "import sys, scout.cascade, scout.cli.main; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    loaded = modules_after("from scout import *; import scout.cascade, scout.cli.run")
+    assert "pandas" in loaded
     assert not loaded & {"torch", "transformers", "streamlit", "plotly", "statsmodels.api"}
+
+
+def test_the_dashboard_can_start_its_server_before_numpy_loads():
+    assert not modules_after("import scout.cli.main") & {"numpy", "pandas"}
+
+
+def modules_after(statement):
+    script = f"{statement}; import sys; print(*sys.modules)"
+    return set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
 
 
 def test_every_public_name_is_in_the_manual():

@@ -6,6 +6,7 @@ import socket
 import sys
 
 from scout.bundled import APP_FOLDER, CLASSROOM_VARIABLE
+from scout.startup import import_for_good
 
 _LOOPBACK = ("localhost", "127.0.0.1")
 
@@ -40,8 +41,7 @@ def server_flags(arguments: argparse.Namespace) -> list[str]:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from streamlit.web.cli import main as streamlit
-
+    streamlit = import_for_good("streamlit.web.cli").main
     from scout.dashboard.privacy import keep_data_here
 
     if arguments.port is not None and not 1 <= arguments.port <= 65535:

@@ -2,14 +2,23 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from scout.cli import cascade, compare, dashboard, estimate, report, rule, run
-from scout.cli.output import printable
-from scout.cohorts.cohort import CohortError
-from scout.version import __version__
+import scout
+from scout.cli import dashboard
+from scout.startup import import_for_good
+
+_COMMANDS = {
+    "run": "replay a cohort under one policy",
+    "compare": "compare policies on the same patients",
+    "report": "write a run up as one HTML file",
+    "rule": "certify a fixed rule, apply it, or check it in a pilot",
+    "estimate": "estimate missed cases and cost from an exported log",
+    "cascade": "record or replay a cascade of two language models",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -17,18 +26,20 @@ class _Parser(argparse.ArgumentParser):
         raise ValueError(f"{message[0].upper()}{message[1:]}. See {self.prog} --help.")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
     # Abbreviated flags are refused, because a later flag could make one ambiguous.
     parser = _Parser(prog="scout", description=dashboard.__doc__, allow_abbrev=False)
-    parser.add_argument("--version", action="version", version=f"scout {__version__}")
+    parser.add_argument("--version", action="version", version=f"scout {scout.__version__}")
     dashboard.add_arguments(parser)
     parser.set_defaults(main=dashboard.main)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (run, compare, report, rule, estimate, cascade):
-        name, about = module.__name__.rpartition(".")[2], module.__doc__
-        command = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        module.add_arguments(command)
-        command.set_defaults(main=module.main)
+    for name, about in _COMMANDS.items():
+        command = commands.add_parser(name, help=about, allow_abbrev=False)
+        if name in arguments:  # each takes about a second to import
+            module = import_for_good(f"scout.cli.{name}")
+            command.description = module.__doc__
+            module.add_arguments(command)
+            command.set_defaults(main=module.main)
     return parser
 
 
@@ -37,10 +48,13 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A Windows pipe cannot take α, and that is no reason to fail.
         if isinstance(output, io.TextIOWrapper):
             output.reconfigure(errors="backslashreplace")
+    # The matrices are small, so numpy's and scipy's further threads would only spin.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        parsed = _parser().parse_args(arguments)
+        arguments = sys.argv[1:] if arguments is None else arguments
+        parsed = _parser(arguments).parse_args(arguments)
         parsed.main(parsed)
-    except CohortError as error:
+    except scout.CohortError as error:
         flag = f" (--{error.option.replace('_', '-')})" if error.option else ""
         return _refuse(error.problem + flag)
     except (ValueError, ImportError) as error:
@@ -56,5 +70,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _refuse(message: str) -> int:
+    from scout.cli.output import printable
+
     print(f"scout: {printable(message)}", file=sys.stderr)
     return 2

@@ -1,6 +1,5 @@
 """Run independent jobs side by side."""
 
-import gc
 import os
 import signal
 import threading
@@ -8,6 +7,8 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
+
+from scout.startup import import_for_good
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
@@ -64,7 +65,7 @@ def process_pool(workers: int = _USUAL_WORKERS) -> Any:
 def _serve(parent: int) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()  # loky collects garbage between jobs, and need not search the libraries for it
+    import_for_good("scout.screening.replay")  # loky collects garbage between jobs
 
     def end_with_the_parent(first_parent: int) -> None:
         while os.getppid() == first_parent:

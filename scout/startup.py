@@ -1,0 +1,18 @@
+"""Start a command or a worker with little waste."""
+
+import gc
+import sys
+from importlib import import_module
+from types import ModuleType
+
+
+def import_for_good(name: str) -> ModuleType:
+    """Import a module that stays until the end, so that no search for garbage goes through it."""
+    if name not in sys.modules:
+        gc.disable()
+        try:
+            import_module(name)
+            gc.freeze()
+        finally:
+            gc.enable()
+    return sys.modules[name]
