@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit, ndtri
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import PERCENTAGES, CohortError
 from scout.words import quoted
 
@@ -182,7 +182,7 @@ class CategoryTerms:
             self.terms.append(Term(name, f"{name}: not recorded", True, ([None],)))
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
-        codes, levels = pd.factorize(column)
+        codes, levels = _coded(column)
         # A gap has code -1, which picks the last entry.
         slots = np.array([*(self._slot(level) for level in levels), self._gap_slot])[codes]
         return [(slots == slot).astype(np.float64) for slot in range(len(self.terms))]
@@ -230,10 +230,16 @@ def is_gap(value: Any) -> bool:
 def category_counts(column: "pd.Series[Any]") -> dict[str, int]:
     """Count each category, commonest first. Ties go by name, so row order cannot matter."""
     counts: dict[str, int] = {}
-    for level, count in column.value_counts().items():
-        if count:
-            counts[str(level)] = counts.get(str(level), 0) + int(count)
+    codes, levels = _coded(column)
+    for level, count in zip(levels, np.bincount(codes + 1)[1:].tolist(), strict=True):
+        counts[str(level)] = counts.get(str(level), 0) + count
     return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _coded(column: "pd.Series[Any]") -> tuple[Integers, list[Any]]:
+    """The values that occur, and each patient's place among them. A gap's is −1."""
+    codes, levels = column.array.factorize()
+    return codes, np.asarray(levels, dtype=object).tolist()
 
 
 def rare_categories(counts: dict[str, int]) -> set[str]:

@@ -23,6 +23,7 @@ from scout.measures.subgroups import rate
 from scout.measures.summary import Calls, LimitCheck
 from scout.measures.untested import with_the_untested
 from scout.measures.workload import Waits
+from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
 from scout.policies.limits import Limit, Mistake
 from scout.policies.options import LIMIT_BY
@@ -162,7 +163,9 @@ def planned(
     calendar_of(cohort, clinic)  # so that bad days are refused here, with their lines
     judge = _Judge.of(cohort, settings)
     by_practice = practice.tested(cohort) if practice else None
-    repeat = partial(_repeat, lean_cohort(cohort, clinic, settings), clinic, judge)
+    kinds = dict.fromkeys(entry.policy.encoding for entry in entries)
+    encodings = {kind: kind(cohort.features, cohort.risk_score) for kind in kinds}
+    repeat = partial(_repeat, lean_cohort(cohort, clinic, settings), encodings, clinic, judge)
     seeds = range(seed, seed + REPEATS.checked(repeats))
     jobs = [partial(repeat, plan, by_practice, each, True) for each in seeds]
     if real_order:
@@ -241,6 +244,7 @@ class _Judge:
 
 def _repeat(
     cohort: Cohort,
+    encodings: Mapping[type[Encoding], Encoding],
     clinic: Clinic,
     judge: _Judge,
     plan: Mapping[str, Mapping[str, Any]],
@@ -251,7 +255,8 @@ def _repeat(
     keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
     order, results = arrival_order(len(cohort), seed, shuffle), []
     for name, settings in plan.items():
-        run = play(cohort, name, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
+        encoding = encodings[POLICIES[name].policy.encoding]
+        run = play(cohort, name, encoding, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
         row, curve = judge.measure({"policy": name} | keys, Calls.of(run.decisions), order)
         waits = Waits.of(run.decisions)
         row |= {"tests_a_day": tests_a_day(run), "longest_wait": waits.longest_wait_days}

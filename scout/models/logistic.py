@@ -82,20 +82,19 @@ def fit_logistic(
         return float(log_loss) + penalty(theta)
 
     theta = np.zeros(design.shape[1]) if start is None else start
-    current = cost(theta)
     for _ in range(100):
         local = Quadratic.around(theta, design, outcome) + penalty
-        covariance = np.linalg.inv(local.curvature)
         descent = local.pull - local.curvature @ theta
-        step = covariance @ descent
+        step = np.linalg.solve(local.curvature, descent)
         expected_gain = float(step @ descent)
-        if expected_gain < 1e-6:
-            return Fit(theta + step, covariance)
         # Full Newton steps overshoot, and can diverge, when a yes/no symptom nearly decides it.
-        length = 1.0
-        while (trial := cost(theta + length * step)) > current - 1e-4 * length * expected_gain:
+        # One that moves nobody's log-odds by more than 1 always gains, so it needs no trial.
+        length, farthest = 1.0, np.abs(design @ step).max(initial=0.0)
+        while length * farthest > 1 and (
+            cost(theta + length * step) > cost(theta) - 1e-4 * length * expected_gain
+        ):
             length /= 2
-            if length < 1e-8:
-                return Fit(theta, covariance)
-        theta, current = theta + length * step, trial
-    return Fit(theta, covariance)
+        theta = theta + length * step
+        if expected_gain < 1e-6:
+            break
+    return Fit(theta, np.linalg.inv(local.curvature))

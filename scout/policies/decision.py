@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from itertools import repeat
 from typing import Any
 
@@ -98,7 +99,11 @@ class Outlook:
         return cls.from_band(score, (-np.inf, np.inf), np.ones(len(score), dtype=bool), reason)
 
 
+# Most policies make only a few different proposals, and nothing changes one once it is made.
+_shared_proposal = lru_cache(maxsize=32)(Proposal)
+
+
 def proposals(count: int, *fields: Any) -> Iterable[Proposal]:
     """From `Proposal`'s fields, each an array or one value for all these patients."""
     columns = (f.tolist() if isinstance(f, np.ndarray) else repeat(f, count) for f in fields)
-    return map(Proposal, *columns)
+    return map(_shared_proposal, *columns)

@@ -9,6 +9,7 @@ import pandas as pd
 from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort, column_in, value_of
 from scout.cohorts.groups import Groups
+from scout.models.encoding import Encoding
 from scout.models.start import Start
 from scout.policies.arrivals import Arrivals
 from scout.policies.base import Hindsight, Policy, Setup
@@ -30,7 +31,7 @@ class Intake:
         clinic: The clinic's conditions.
         features: The reference's features.
         extra: Its other columns, which groups and conditions may also use.
-        risk_score: The feature that holds an existing score.
+        encoding: The policy's kind of encoding, of those features.
     """
 
     def __init__(
@@ -40,10 +41,10 @@ class Intake:
         clinic: Clinic,
         features: pd.DataFrame,
         extra: pd.DataFrame,
-        risk_score: str | None,
+        encoding: Encoding,
     ) -> None:
         self._policy_class, self._settings = entry.policy, dict(settings)
-        self._encoding = entry.policy.encoding(features, risk_score)
+        self._encoding = encoding
         self.arrivals = Arrivals(self._encoding.width, clinic.max_risk)
         self._matchers = [
             Matcher(rule, column_in(rule.column, features, extra)) for rule in conditions_of(clinic)

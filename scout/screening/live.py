@@ -145,6 +145,7 @@ def make_policy(
         else (reference, pd.DataFrame())
     )
     checked = entry.checked(settings)
-    intake = Intake(entry, checked, checked_clinic(clinic), features, extra, risk_score)
+    clinic, encoding = checked_clinic(clinic), entry.policy.encoding(features, risk_score)
+    intake = Intake(entry, checked, clinic, features, extra, encoding)
     policy = intake.policy(features, planned, earlier)
     return LivePolicy(intake, Screening(policy, intake.arrivals, seed))

@@ -10,6 +10,7 @@ from threadpoolctl import ThreadpoolController
 
 from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort
+from scout.models.encoding import Encoding
 from scout.policies.base import Hindsight
 from scout.policies.registry import entry_for
 from scout.screening.calendar import calendar_of
@@ -56,19 +57,25 @@ def replay(
 def play(
     cohort: Cohort,
     policy: str,
+    encoding: Encoding | None = None,
+    /,
     *,
     seed: int = 0,
     shuffle: bool = False,
     clinic: Clinic | None = None,
     **settings: Any,
 ) -> Run:
-    """`replay` with no warnings, for callers who show a run's troubles themselves."""
+    """`replay` with no warnings, for callers who show a run's troubles themselves.
+
+    Runs on one cohort may share the policy's `encoding` of it, which no order of arrival changes.
+    """
     if not isinstance(cohort, Cohort):
         raise TypeError("replay needs a Cohort. Make one from a file or table with read_cohort.")
     entry, clinic = entry_for(policy), checked_clinic(clinic)
     checked, calendar = entry.checked(settings), calendar_of(cohort, clinic)
     order = arrival_order(len(cohort), seed, shuffle)
-    intake = Intake(entry, checked, clinic, cohort.features, cohort.extra, cohort.risk_score)
+    encoding = encoding or entry.policy.encoding(cohort.features, cohort.risk_score)
+    intake = Intake(entry, checked, clinic, cohort.features, cohort.extra, encoding)
     intake.admit_all(cohort, order if shuffle else slice(None))
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]
     hindsight = None
