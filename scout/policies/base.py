@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from scout.arrays import Flags, Floats, Integers
+from scout.arrays import Floats, Integers
 from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import Encoding
 from scout.models.start import Start
@@ -68,8 +68,6 @@ class Policy(ABC):
 
     encoding: ClassVar[type[Encoding]] = Encoding
     needs_hindsight: ClassVar[bool] = False
-    # A block holds at most one patient for every this many already seen.
-    _SEEN_PER_BLOCK: ClassVar[int] = 20
 
     def __init__(self, setup: Setup) -> None:
         # How many patients have been looked at.
@@ -125,7 +123,7 @@ class Policy(ABC):
         self._next_refit = self.seen + self._block_length()
 
     def _block_length(self) -> int:
-        return max(5, min(self.seen // self._SEEN_PER_BLOCK, self._horizon // 100))
+        return max(5, min(self.seen // 20, self._horizon // 100))
 
     def _refit(self, results: Results) -> Ellipsoid | None:
         return None
@@ -141,11 +139,6 @@ class Policy(ABC):
 def arrival_numbers(patients: slice) -> Floats:
     """The papers' t, which counts from 1."""
     return np.arange(patients.start + 1.0, patients.stop + 1.0)
-
-
-def first_true(flags: Flags) -> int:
-    """The position of the first True, or the length if there is none."""
-    return int(np.append(flags, True).argmax())
 
 
 def held_between(patients: Any, values: Any, count: int) -> Floats:

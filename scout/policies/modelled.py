@@ -9,6 +9,8 @@ from scout.models.ellipsoid import Ellipsoid
 from scout.models.risk_model import RiskModel, warm_up_count
 from scout.policies.base import Policy, Results, Setup
 
+# A few more results hardly move the fit, so most blocks keep it.
+_GROWTH_BETWEEN_FITS = 1.1
 _RECENT = 2000
 _EVERY_GROUP = -1
 
@@ -34,10 +36,16 @@ class ModelledPolicy(Policy):
         self._earlier = setup.start.design if setup.start else np.empty((0, setup.width))
         self._warm_up = warm_up_count(setup.width - 1)
         self._is_warm = False
+        self._results_at_last_fit = 0
+
+    def _block_length(self) -> int:
+        return max(5, self.seen // 10)
 
     def _refit(self, results: Results) -> Ellipsoid:
         self._model.add(results.design, results.outcome)
-        self._refit_the_model()
+        if self._model.result_count >= _GROWTH_BETWEEN_FITS * self._results_at_last_fit:
+            self._results_at_last_fit = self._model.result_count
+            self._refit_the_model()
         self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()
@@ -47,7 +55,7 @@ class ModelledPolicy(Policy):
         self._model.refit()
 
     def _plan(self) -> None:
-        """Set the rule for the next block, from the new fit."""
+        """Set the rule for the next block, from the latest fit."""
 
     def _recent(self) -> Recent:
         """Early on, a head start's patients make up the number. Only their features are known."""

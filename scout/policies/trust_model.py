@@ -1,14 +1,15 @@
 """`scout-model`: SCOUT, trusting the model. This project's variant, not the published algorithm."""
 
+import math
 from array import array
-from typing import Any
+from bisect import bisect
 
 import numpy as np
 from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Scores
-from scout.policies.base import Setup, arrival_numbers, first_true, held_between
+from scout.policies.base import Setup, held_between
 from scout.policies.decision import Outlook, Proposal, Reason, proposals
 from scout.policies.limits import Limit, band, limits_in
 from scout.policies.modelled import ModelledPolicy
@@ -28,6 +29,9 @@ class _Estimate:
         self.limit, self._delta, self._fit = limit, delta, fit
         self.tau = np.inf
         self._exposure: Floats = np.zeros(len(fit.theta) + 2)
+        # If the surest 1, 2, … recent patients were skipped: the mean exposure, and the τ for it.
+        self._expected: Floats = np.empty((0, len(self._exposure)))
+        self._thresholds: Floats = np.empty(0)
         # Everyone skipped so far, and the sign of their guess.
         self._skipped, self._signs = array("q"), array("d")
         # The bound, from each patient at which it changed.
@@ -38,19 +42,22 @@ class _Estimate:
         self._fit, skipped = fit, everyone.take(np.array(self._skipped), axis=0)
         self._exposure = _exposures(skipped, fit.scores(skipped), np.array(self._signs)).sum(axis=0)
         if self._skipped:
-            self.history[seen] = float(self._bound(self._exposure))
+            self.history[seen] = self._bound(self._exposure)
 
-    def plan(
-        self, design: Floats, scores: Scores, may_skip: Flags, ahead: float, allowance: float
-    ) -> None:
-        """Choose the lowest τ that should fit the allowance after `ahead` more such patients."""
+    def expect(self, design: Floats, scores: Scores, may_skip: Flags) -> None:
+        """Take the patients to come to be like these."""
         margin = self.margin(scores)
         surest_first = np.argsort(-margin)
-        exposures = self.exposures(design, scores) * (may_skip * ahead / len(design))[:, None]
-        added = exposures.take(surest_first, axis=0).cumsum(axis=0)
-        affordable = first_true(self._bound(self._exposure + added) > allowance)
-        thresholds = np.append(margin[surest_first] + _TIE_MARGIN, 0.0)
-        self.tau = max(float(thresholds[affordable]), 0.0) if affordable else np.inf
+        exposures = self.exposures(design, scores) * (may_skip / len(design))[:, None]
+        self._expected = exposures.take(surest_first, axis=0).cumsum(axis=0)
+        self._thresholds = np.append(margin[surest_first] + _TIE_MARGIN, 0.0)
+
+    def plan(self, ahead: float, allowance: float) -> None:
+        """Choose the lowest τ that should fit the allowance after `ahead` more patients."""
+        affordable = bisect(
+            self._expected, allowance, key=lambda row: self._bound(self._exposure + ahead * row)
+        )
+        self.tau = max(float(self._thresholds[affordable]), 0.0) if affordable else np.inf
 
     def margin(self, scores: Scores) -> Floats:
         return self.limit.signs(scores.score) * scores.log_odds - np.sqrt(scores.variance)
@@ -60,7 +67,7 @@ class _Estimate:
 
     def skip_within(self, allowance: float, exposure: Floats, guess: int) -> Proposal | None:
         total = self._exposure + exposure
-        if (bound := float(self._bound(total))) > allowance:
+        if (bound := self._bound(total)) > allowance:
             return None
         return Proposal(0.0, guess, Reason.CONFIDENT, Reason.CONFIDENT, (self, guess, total, bound))
 
@@ -69,16 +76,15 @@ class _Estimate:
         self._skipped.append(patient)
         self._signs.append(1.0 if guess else -1.0)
 
-    def _bound(self, exposure: Floats) -> Any:
-        """The bound on mistakes at this total exposure, or at each row of several."""
-        columns = exposure.T
-        gradient = columns[2:].T
-        spread = columns[1] + np.vecdot(gradient @ self._fit.covariance, gradient) + 3
-        reach = 2 * spread * np.log((spread / 3) ** 0.5 / (2 * self._delta) + 1)
-        return columns[0] + reach**0.5
+    def _bound(self, exposure: Floats) -> float:
+        """The bound on mistakes at this total exposure."""
+        gradient = exposure[2:]
+        spread = exposure.item(1) + float(gradient.dot(self._fit.covariance).dot(gradient)) + 3
+        reach = 2 * spread * math.log(math.sqrt(spread / 3) / (2 * self._delta) + 1)
+        return exposure.item(0) + math.sqrt(reach)
 
 
-# For a patient outside the band: the estimate that covers them, its allowance, their exposure.
+# For a patient outside the band: the estimate that covers them, their t, and their exposure.
 _Candidate = tuple[_Estimate, float, Floats]
 
 
@@ -101,13 +107,15 @@ class TrustingScout(ModelledPolicy):
         self._estimates = [
             _Estimate(limit, delta / len(shares), self._model.fit) for limit in self._limits
         ]
-        self._cases_at_refit = 0.0
+        # The fit that the estimates rest on, once the warm-up is over.
+        self._fit: Fit | None = None
 
     def propose(self, cue: tuple[Proposal, _Candidate | None]) -> Proposal:
         test, candidate = cue
         if candidate is None:
             return test
-        estimate, allowance, exposure = candidate
+        estimate, t, exposure = candidate
+        allowance = estimate.limit.allowance(t, self._confirmed_cases[0])
         return estimate.skip_within(allowance, exposure, test.guess) or test
 
     def told(self, patient: int, stake: tuple[_Estimate, int, Floats, float], tested: bool) -> None:
@@ -120,28 +128,31 @@ class TrustingScout(ModelledPolicy):
         }
 
     def _plan(self) -> None:
-        self._cases_at_refit = sum(self._confirmed_cases)
+        if self._fit is not self._model.fit:
+            self._take_up_the_new_fit()
         ahead = max(min(self.seen, (self._horizon - self.seen) / 2), self._block_length())
-        recent = self._recent()
-        scores = self._model.fit.scores(recent.design)
         for estimate in self._estimates:
-            allowance = float(estimate.limit.allowance(self.seen, self._cases_at_refit))
-            then = allowance * (self.seen + ahead) / self.seen
+            allowance = estimate.limit.allowance(self.seen, self._confirmed_cases[0])
+            estimate.plan(ahead, allowance * (self.seen + ahead) / self.seen)
+
+    def _take_up_the_new_fit(self) -> None:
+        self._fit, recent = self._model.fit, self._recent()
+        scores = self._fit.scores(recent.design)
+        for estimate in self._estimates:
             signs = estimate.limit.signs(scores.score)
             may_skip = self._arrivals.may_skip(recent.always_tested, expit(scores.score), signs)
-            estimate.refit(self._model.fit, self._arrivals.design, self.seen)
-            estimate.plan(recent.design, scores, may_skip, ahead, then)
+            estimate.refit(self._fit, self._arrivals.design, self.seen)
+            estimate.expect(recent.design, scores, may_skip)
 
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
-        scores = self._model.fit.scores(design)
+        scores, first = self._model.fit.scores(design), patients.start + 1.0
         candidates: list[_Candidate | None] = [None] * len(design)
         # No τ is negative, so at most one limit covers a patient. In the warm-up none does.
         for estimate in self._estimates:
             if (outside := np.flatnonzero(estimate.margin(scores) > estimate.tau)).size:
-                allowed = estimate.limit.allowance(arrival_numbers(patients), self._cases_at_refit)
                 exposures = estimate.exposures(design, scores)
                 for position in outside.tolist():
-                    candidates[position] = estimate, allowed[position], exposures[position]
+                    candidates[position] = estimate, first + position, exposures[position]
 
         # The same rule, written for the score: a patient unlike those seen has a wider band.
         score, error = scores.score, np.sqrt(scores.variance)

@@ -1,5 +1,6 @@
 """`scout`: SCOUT with spot checks. This project's variant, not the published algorithm."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -19,8 +20,6 @@ from scout.policies.spot_checks import rates
 from scout.policies.spot_checks.account import Account
 from scout.policies.spot_checks.ledger import Bet, Ledger
 
-# A few more results hardly move the fit, so most refits renew only the plan.
-_GROWTH_BETWEEN_FITS = 1.1
 # The penalty has drawn the scores towards zero already, and the ledger covers overconfidence.
 _SHARE_OF_VARIANCE = 0.5
 # A fee cut to fit must not end up over the ceiling by rounding.
@@ -79,8 +78,6 @@ class SpotCheckScout(ModelledPolicy):
     """
 
     encoding = BentEncoding
-    # Early refits are dear for so few patients, and twice as many save no tests.
-    _SEEN_PER_BLOCK = 10
 
     def __init__(
         self,
@@ -109,7 +106,10 @@ class SpotCheckScout(ModelledPolicy):
         self._cues = _Cues(self._cue)
         # The ledger makes an early guess safe, so there is no need to wait for a good model.
         self._warm_up = 3
-        self._fit, self._results_at_last_fit = self._model.fit, 0
+        self._fit = self._model.fit
+        # That fit's scores of the recent patients, and how many had been seen at the time.
+        self._scores: Floats = np.empty(0)
+        self._scored_at = -math.inf
         self._calibration = Calibration()
 
     def _last_patient(self, setup: Setup) -> int:
@@ -151,6 +151,10 @@ class SpotCheckScout(ModelledPolicy):
             for limit, *accounts in zip(self._limits, *filter(None, self.accounts), strict=True)
         }
 
+    def _block_length(self) -> int:
+        # The planner must steer often enough for the allowance to last until the horizon.
+        return min(super()._block_length(), max(5, self._horizon // 100))
+
     def _refit(self, results: Results) -> Ellipsoid:
         if self._is_warm:  # before the fit has seen these results
             self._calibration.learn(self._fit.scores(results.design).score, results.outcome)
@@ -158,15 +162,13 @@ class SpotCheckScout(ModelledPolicy):
         return super()._refit(results)
 
     def _refit_the_model(self) -> None:
-        if self._model.result_count < _GROWTH_BETWEEN_FITS * self._results_at_last_fit:
-            return
         super()._refit_the_model()
-        self._results_at_last_fit = self._model.result_count
         self._fit = Fit(self._model.fit.theta, _SHARE_OF_VARIANCE * self._model.fit.covariance)
+        self._scored_at = -math.inf
 
     def _plan(self) -> None:
         recent = self._recent()
-        scores = self._fit.scores(recent.design).score
+        scores = self._scores_of(recent.design)
         for group, accounts in enumerate(self.accounts):
             if not accounts:
                 continue
@@ -182,6 +184,13 @@ class SpotCheckScout(ModelledPolicy):
                 account.replan(margins, may_skip, seen, horizon, self._confirmed_cases[group])
             edges = band(self._limits, [account.tau for account in accounts])
             self._edges[group] = [expit(self._calibration.uncorrected(float(e))) for e in edges]
+
+    def _scores_of(self, recent: Floats) -> Floats:
+        """The last plan scored most of them already, unless the fit has changed since."""
+        new = int(min(self.seen - self._scored_at, len(recent)))
+        scores = np.append(self._scores, self._fit.scores(recent[-new:]).score)
+        self._scores, self._scored_at = scores[-len(recent) :], self.seen
+        return self._scores
 
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
         score, groups = self._fit.scores(design).score, self._arrivals.groups_of(patients)
