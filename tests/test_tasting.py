@@ -28,7 +28,7 @@ def test_thompsons_probability_is_that_of_its_draw():
     cohort = scout.simulate(size=300)
     run = scout.replay(cohort, "thompson", miss_cost=4)
     refit = run.refits[20]
-    block = slice(refit.patients_seen, run.refits[31].patients_seen)
+    block = slice(refit.patients_seen, run.refits[21].patients_seen)
     draws = np.random.default_rng(0).multivariate_normal(
         refit.ellipsoid.theta, refit.ellipsoid.covariance, 100_000
     )
