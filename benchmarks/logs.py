@@ -9,7 +9,7 @@ import pandas as pd
 import scout
 from benchmarks.cohorts import Named, samples
 from benchmarks.evidence import table
-from scout.experiments.parallel import run_jobs
+from benchmarks.runs import in_parallel
 from scout.measures.from_log import true_values
 
 _POLICIES: list[tuple[str, dict[str, Any]]] = [
@@ -26,7 +26,7 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
     cohorts, rows = samples(), []
     for policy, settings in _POLICIES:
         jobs = [partial(_held, named.cohort, policy, settings) for named in cohorts]
-        own = run_jobs(jobs, None, None)
+        own = in_parallel(jobs)
         held = pd.concat(own)
         name = " ".join([f"`{policy}`", *(f"`{key}` {value}" for key, value in settings.items())])
         refused = len(cohorts) * len(_SEEDS) - len(held)

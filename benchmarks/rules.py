@@ -10,8 +10,8 @@ import scout
 from benchmarks import rules_peers
 from benchmarks.cohorts import Named
 from benchmarks.evidence import table
+from benchmarks.runs import in_parallel
 from scout.arrays import Flags
-from scout.experiments.parallel import run_jobs
 from scout.rules.later import some_of
 from scout.rules.rule import screen
 from scout.screening.replay import arrival_order
@@ -53,7 +53,7 @@ def _trial(named: Named, seed: int, shuffle: bool = True) -> list[dict[str, obje
 
 
 def _trials(jobs: list[Callable[[], list[dict[str, object]]]]) -> pd.DataFrame:
-    return pd.DataFrame([row for rows in run_jobs(jobs, None, None) for row in rows])
+    return pd.DataFrame([row for rows in in_parallel(jobs) for row in rows])
 
 
 def _both(runs: pd.DataFrame) -> str:

@@ -1,10 +1,11 @@
 """Repeat runs in parallel, and reduce each to a few numbers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import scout
 from scout.experiments.parallel import run_jobs
@@ -13,8 +14,13 @@ from scout.measures.summary import Calls, LimitCheck
 from scout.screening.replay import play
 
 
+def in_parallel(jobs: Sequence[Callable[[], Any]]) -> list[Any]:
+    with threadpool_limits(1):  # this process takes jobs too, and the other cores are busy
+        return run_jobs(jobs, None, None)
+
+
 def over_seeds(job: Callable[[int], dict[str, Any]], seeds: Iterable[int]) -> pd.DataFrame:
-    return pd.DataFrame(run_jobs([partial(job, seed) for seed in seeds], None, None))
+    return pd.DataFrame(in_parallel([partial(job, seed) for seed in seeds]))
 
 
 def judged(calls: Calls, **settings: Any) -> dict[str, float]:

@@ -1,3 +1,4 @@
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,7 +7,7 @@ import pytest
 
 import scout
 from scout.experiments import tradeoff
-from scout.experiments.parallel import process_pool
+from scout.experiments.parallel import process_pool, run_jobs
 from scout.policies.limits import Limit, Mistake
 from scout.wording.comparison import readable_table, reading
 from tests.helpers import patients, read, scenario_of
@@ -81,6 +82,14 @@ def test_the_reverse_question():
     assert answers == [0.05, 0.1, None]
     savings.loc[0, "broke"] = True
     assert tradeoff.strictest_limit(savings, "scout", 0.5) == 0.1
+
+
+def test_the_caller_works_beside_the_pool_but_not_beside_an_executor_of_its_own():
+    steps, jobs = [], [os.getpid] * 7
+    runners = run_jobs(jobs, None, lambda *step: steps.append(step))
+    assert runners[0] == os.getpid() != runners[1]
+    assert steps == [(done, 7) for done in range(1, 8)]
+    assert os.getpid() not in run_jobs(jobs, process_pool(), None)
 
 
 def test_every_thread_shares_one_pool_of_workers():

@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_USUAL_WORKERS = 8
+_USUAL_PROCESSES = 8
 # loky keeps a pool for each thread that asks, and Streamlit runs every change on a new thread.
 _THE_THREAD_THAT_ASKS = ThreadPoolExecutor(1)
 
@@ -27,18 +28,24 @@ def run_jobs(
 ) -> list[Result]:
     """Each job carries its own seed, so the results do not depend on who runs it, or when.
 
-    Jobs are handed over a few at a time, so an interruption leaves little running and nothing to
-    cancel. `so_far` is shown the finished ones, by position.
+    With no `executor` the caller works too, so the first result need not wait for a worker to
+    start. Jobs are handed over a few at a time, so an interruption leaves little running and
+    nothing to cancel. `so_far` is shown the finished ones, by position.
     """
-    pool, most = executor or process_pool(), 2 * (os.cpu_count() or 1)
+    pool, most = executor or process_pool(), 2 * (_cores() if executor else _helpers())
+    waiting = deque(range(len(jobs)))
     running: dict[Future[Result], int] = {}
     results: dict[int, Result] = {}
     while len(results) < len(jobs):
-        started = len(results) + len(running)
-        for position in range(started, min(len(results) + most, len(jobs))):
+        own = waiting.popleft() if waiting and not executor else None
+        while waiting and len(running) < most:
+            position = waiting.popleft()
             running[pool.submit(jobs[position])] = position
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            results[running.pop(future)] = future.result()
+        finished = {} if own is None else {own: jobs[own]()}
+        for future in wait(running, 0 if finished else None, FIRST_COMPLETED).done:
+            finished[running.pop(future)] = future.result()
+        for position, result in finished.items():
+            results[position] = result
             if progress:
                 progress(len(results), len(jobs))
         if so_far:
@@ -46,7 +53,18 @@ def run_jobs(
     return [results[position] for position in range(len(jobs))]
 
 
-def process_pool(workers: int = _USUAL_WORKERS) -> Any:
+def _cores() -> int:
+    import loky
+
+    return int(loky.cpu_count())
+
+
+def _helpers() -> int:
+    """How many workers there usually are. The caller takes one core."""
+    return max(min(_cores(), _USUAL_PROCESSES) - 1, 1)
+
+
+def process_pool(workers: int | None = None) -> Any:
     """The one pool that every caller shares, with at most a process for each core."""
     # Unlike the standard pool, loky's does not rerun the caller's script in each worker, so it is
     # safe in notebooks, in Streamlit and in scripts with no main guard.
@@ -54,7 +72,7 @@ def process_pool(workers: int = _USUAL_WORKERS) -> Any:
 
     return _THE_THREAD_THAT_ASKS.submit(
         loky.get_reusable_executor,
-        min(loky.cpu_count(), workers),
+        min(_cores(), workers or _helpers()),
         timeout=60,
         env=_ONE_THREAD,
         initializer=_serve,
