@@ -35,7 +35,8 @@ class Quadratic:
             first = cls.around(theta, design[:half], outcome[:half])
             return first + cls.around(theta, design[half:], outcome[half:])
         risk = expit(design @ theta)
-        curvature = (design.T * (risk * (1 - risk))) @ design
+        weighted = design * np.sqrt(risk * (1 - risk))[:, None]
+        curvature = weighted.T @ weighted  # numpy sees the symmetry, and does half the work
         return cls(curvature, curvature @ theta - design.T @ (risk - outcome))
 
     def __add__(self, other: "Quadratic") -> "Quadratic":
