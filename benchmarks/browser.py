@@ -1,13 +1,16 @@
-"""The dashboard in headless Chromium, from a cold start. It also takes the README's picture."""
+"""The dashboard in Chromium, beside the last release's. It also takes the README's picture."""
 
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
+import pandas as pd
 from playwright.sync_api import Browser, Page
 
 from benchmarks.cohorts import Named
 from benchmarks.evidence import FIGURES, machine, table
+from benchmarks.release import COMMAND, both_versions
 from tests.browser import chromium, dashboard, wait_until_idle
 
 _COUNT_FRAMES = """(position) => new Promise((resolve) => {
@@ -29,24 +32,35 @@ _COUNTERS = """(list, before) => new Promise((resolve) => {
 
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
-    with chromium() as browser:
-        rows = {"launch to first chart": f"{median(_launch(browser) for _ in range(3)):.1f} s"}
-        with dashboard() as address:
-            page = _open(browser, address)
-            wait_until_idle(page)
+    with chromium() as browser, both_versions() as versions:
+        with dashboard() as address, _open(browser, address) as page:
             page.set_viewport_size({"width": 1440, "height": 1120})
             wait_until_idle(page)
             page.screenshot(path=FIGURES / "dashboard.png")
-            page.set_viewport_size({"width": 1280, "height": 800})
-            changes = [_change(page, alpha) for alpha in (3, 4, 6, 7, 8)]
-            rows["a changed limit shows, at 5,000 patients"] = f"{median(changes):.2f} s"
-            page.close()
-            for size in (100_000, 1_000_000):
-                rows[f"playback of {size:,} patients"] = _playback(browser, address, size)
+        turns: dict[str, list[dict[str, float]]] = {name: [] for name in versions}
+        for _ in range(3):
+            for name, code in versions.items():
+                turns[name].append(_turn(browser, code))
         where = (
             f"{machine('streamlit')} Chromium {browser.version} shares those cores, with no GPU."
         )
-    yield "browser", f"{table({'task': k, 'result': v} for k, v in rows.items())}\n\n{where}"
+    now, before = (pd.DataFrame(own).median() for own in turns.values())
+    figures = pd.DataFrame(dict(zip(versions, (now, before), strict=True))).map("{:.3g}".format)
+    figures["ratio"] = (now / before).map("{:.2f}".format)
+    yield "browser", f"{table(figures.reset_index(names='task').to_dict('records'))}\n\n{where}"
+
+
+def _turn(browser: Browser, code: Path) -> dict[str, float]:
+    started = time.perf_counter()
+    with dashboard(command=COMMAND, cwd=code) as address:
+        with _open(browser, address) as page:
+            figures = {"seconds from launch to first chart": time.perf_counter() - started}
+            changes = [_change(page, alpha) for alpha in (3, 4, 6, 7, 8)]
+            figures["seconds until a changed limit shows, at 5,000 patients"] = median(changes)
+        for size in (100_000, 1_000_000):
+            frames, sent = _playback(browser, address, size)
+            figures[f"frames a second, at {size:,} patients"] = frames
+    return figures | {f"MB sent, at {size:,} patients": sent / 1e6}
 
 
 def _open(browser: Browser, address: str, received: list[int] | None = None) -> Page:
@@ -56,12 +70,6 @@ def _open(browser: Browser, address: str, received: list[int] | None = None) -> 
     page.goto(address, wait_until="commit")
     page.locator(".counters dd").first.wait_for(state="attached", timeout=120_000)
     return page
-
-
-def _launch(browser: Browser) -> float:
-    started = time.perf_counter()
-    with dashboard() as address, _open(browser, address):
-        return time.perf_counter() - started
 
 
 def _change(page: Page, alpha: int) -> float:
@@ -76,7 +84,7 @@ def _change(page: Page, alpha: int) -> float:
     return time.perf_counter() - started
 
 
-def _playback(browser: Browser, address: str, size: int) -> str:
+def _playback(browser: Browser, address: str, size: int) -> tuple[float, int]:
     received: list[int] = []
     with _open(browser, f"{address}/?size={size}", received) as page:
         wait_until_idle(page)
@@ -86,4 +94,4 @@ def _playback(browser: Browser, address: str, size: int) -> str:
         )
         page.locator(".play").click()
         frames = page.locator(".position").evaluate(_COUNT_FRAMES)
-    return f"{frames:.0f} frames a second, {sum(received) / 1e6:.1f} MB sent"
+    return frames, sum(received)

@@ -1,28 +1,20 @@
 """The processor time of the slow commands, beside the last release's in the same run."""
 
-import io
 import resource
 import subprocess
-import sys
-import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from benchmarks.cohorts import Named, logistic
-from benchmarks.evidence import ROOT, table
-
-RELEASE = "2a71f99"
-_COMMAND = "import sys; from scout.cli.main import main; sys.exit(main())"
+from benchmarks.evidence import table
+from benchmarks.release import COMMAND, both_versions
 
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, both_versions() as versions:
         folder = Path(name)
-        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder / "release", filter="data")
         out, sample = ["--out", str(folder / "report.html")], ["--sample", "nhanes-diabetes"]
         tasks = {
             "one run of nhanes-diabetes": ["run", *sample],
@@ -37,11 +29,11 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
         rows = []
         for task, arguments in tasks.items():
             turns = [
-                [_seconds(code, arguments) for code in (ROOT, folder / "release")]
+                [_seconds(code, arguments) for code in versions.values()]
                 for _ in range(1 if "200" in task else 3)
             ]
             now, before = map(median, zip(*turns, strict=True))
-            times = {"now": f"{now:.1f} s", f"at {RELEASE}": f"{before:.1f} s"}
+            times = dict(zip(versions, (f"{now:.1f} s", f"{before:.1f} s"), strict=True))
             rows.append({"task": task} | times | {"ratio": f"{now / before:.2f}"})
     yield "waits", table(rows)
 
@@ -50,10 +42,6 @@ def _seconds(code: Path, arguments: list[str]) -> float:
     def used() -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
-    # The first import compiles the code, which is no part of the wait.
-    subprocess.run([sys.executable, "-m", "compileall", "-q", "scout"], cwd=code, check=True)
     before = used()
-    subprocess.run(
-        [sys.executable, "-c", _COMMAND, *arguments], cwd=code, check=True, capture_output=True
-    )
+    subprocess.run([*COMMAND, *arguments], cwd=code, check=True, capture_output=True)
     return used() - before

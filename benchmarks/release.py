@@ -1,0 +1,30 @@
+"""The last release's code, to be timed beside today's in the same run."""
+
+import io
+import subprocess
+import sys
+import tarfile
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from benchmarks.evidence import ROOT
+
+RELEASE = "2a71f99"
+# It runs the code of whichever folder it is started in.
+COMMAND = (sys.executable, "-m", "scout")
+
+
+@contextmanager
+def both_versions() -> Iterator[dict[str, Path]]:
+    """The folder of each version, by its heading in a table."""
+    with tempfile.TemporaryDirectory() as name:
+        archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(name, filter="data")
+        folders = {"now": ROOT, f"at {RELEASE}": Path(name)}
+        for folder in folders.values():  # compiling is no part of any wait
+            compiling = [sys.executable, "-m", "compileall", "-q", "scout"]
+            subprocess.run(compiling, cwd=folder, check=True)
+        yield folders
