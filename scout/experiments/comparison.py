@@ -254,9 +254,10 @@ def _repeat(
 ) -> _Repeat:
     keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
     order, results = arrival_order(len(cohort), seed, shuffle), []
+    encoded = {kind: (each, each.table(cohort.features)) for kind, each in encodings.items()}
     for name, settings in plan.items():
-        encoding = encodings[POLICIES[name].policy.encoding]
-        run = play(cohort, name, encoding, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
+        shared = encoded[POLICIES[name].policy.encoding]
+        run = play(cohort, name, shared, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
         row, curve = judge.measure({"policy": name} | keys, Calls.of(run.decisions), order)
         waits = Waits.of(run.decisions)
         row |= {"tests_a_day": tests_a_day(run), "longest_wait": waits.longest_wait_days}

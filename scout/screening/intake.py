@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Integers
+from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort, column_in, value_of
 from scout.cohorts.groups import Groups
 from scout.models.encoding import Encoding
@@ -77,13 +77,14 @@ class Intake:
         matches = [rule.of_value(value_of(patient, rule.column)) for rule in self._matchers]
         self.arrivals.add(design, np.array([group]), np.array([any(matches)]))
 
-    def admit_all(self, cohort: Cohort, order: Integers | slice) -> None:
+    def admit_all(self, cohort: Cohort, order: Integers | slice, design: Floats | None) -> None:
+        """Add everyone. `design` is the cohort's, if it has been encoded already."""
         groups, matches = np.zeros(len(cohort), dtype=np.int64), np.zeros(len(cohort), dtype=bool)
         if self.groups:
             groups = self.groups.of_column(cohort.column(self.groups.name))
         for matcher in self._matchers:
             matches |= matcher.of_column(cohort.column(matcher.column))
-        design = self._encoding.table(cohort.features)
+        design = self._encoding.table(cohort.features) if design is None else design
         self.arrivals.add(design[order], groups[order], matches[order])
 
     def group_labels(self) -> pd.Categorical | None:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import ThreadpoolController
 
-from scout.arrays import Integers
+from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
 from scout.models.encoding import Encoding
 from scout.policies.base import Hindsight
@@ -57,7 +57,7 @@ def replay(
 def play(
     cohort: Cohort,
     policy: str,
-    encoding: Encoding | None = None,
+    encoded: tuple[Encoding, Floats] | None = None,
     /,
     *,
     seed: int = 0,
@@ -67,16 +67,16 @@ def play(
 ) -> Run:
     """`replay` with no warnings, for callers who show a run's troubles themselves.
 
-    Runs on one cohort may share the policy's `encoding` of it, which no order of arrival changes.
+    Runs on one cohort may share `encoded`: the policy's encoding of it, and that one's table.
     """
     if not isinstance(cohort, Cohort):
         raise TypeError("replay needs a Cohort. Make one from a file or table with read_cohort.")
     entry, clinic = entry_for(policy), checked_clinic(clinic)
     checked, calendar = entry.checked(settings), calendar_of(cohort, clinic)
     order = arrival_order(len(cohort), seed, shuffle)
-    encoding = encoding or entry.policy.encoding(cohort.features, cohort.risk_score)
+    encoding, design = encoded or (entry.policy.encoding(cohort.features, cohort.risk_score), None)
     intake = Intake(entry, checked, clinic, cohort.features, cohort.extra, encoding)
-    intake.admit_all(cohort, order if shuffle else slice(None))
+    intake.admit_all(cohort, order if shuffle else slice(None), design)
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]
     hindsight = None
     if entry.policy.needs_hindsight:
