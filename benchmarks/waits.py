@@ -11,6 +11,9 @@ from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import table
 from benchmarks.release import COMMAND, both_versions
 
+# One reading can be out by a fifth, so each task takes turns until it reaches one of these.
+_ENOUGH_SECONDS, _MOST_TURNS = 150, 9
+
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as name, both_versions() as versions:
@@ -28,10 +31,9 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
             tasks[task] = ["report", str(path), "--outcome", "ill", *out]
         rows = []
         for task, arguments in tasks.items():
-            turns = [
-                [_seconds(code, arguments) for code in versions.values()]
-                for _ in range(1 if "200" in task else 3)
-            ]
+            turns: list[list[float]] = []
+            while sum(map(sum, turns)) < _ENOUGH_SECONDS and len(turns) < _MOST_TURNS:
+                turns.append([_seconds(code, arguments) for code in versions.values()])
             now, before = map(median, zip(*turns, strict=True))
             times = dict(zip(versions, (f"{now:.1f} s", f"{before:.1f} s"), strict=True))
             rows.append({"task": task} | times | {"ratio": f"{now / before:.2f}"})
