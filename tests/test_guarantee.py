@@ -103,6 +103,12 @@ def test_the_bound_covers_the_unseen_mistakes():
     assert missed <= most_breaches(len(runs), DELTA)
 
 
+def test_trusting_the_model_usually_notices_a_reversal_in_time():
+    cohorts = [logistic_cohort(1500, seed, POPULATIONS["reversed"]) for seed in range(40)]
+    runs = [scout.replay(cohort, "scout-model") for cohort in cohorts]
+    assert sum(breaks(run.decisions, alpha=0.05) for run in runs) < len(runs) / 2
+
+
 @pytest.mark.parametrize("policy", ["scout", "scout-model", "freeze", "oracle"])
 @pytest.mark.parametrize(("limit", "only_call"), [("max_missed", 0), ("max_false_alarms", 1)])
 def test_a_kind_with_no_limit_is_never_risked(policy, limit, only_call):

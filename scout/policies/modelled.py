@@ -1,6 +1,7 @@
 """The part shared by policies that keep the risk model up to date."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -30,6 +31,9 @@ class Recent:
 class ModelledPolicy(Policy):
     """Refits the shared risk model, and plans once it has seen enough of each outcome."""
 
+    # A policy with a limit needs more, to steer its allowance to the horizon.
+    _FEWEST_BLOCKS: ClassVar[int] = 1
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self._model = RiskModel(setup.width, setup.start)
@@ -39,17 +43,20 @@ class ModelledPolicy(Policy):
         self._results_at_last_fit = 0
 
     def _block_length(self) -> int:
-        return max(5, self.seen // 10)
+        return max(5, min(self.seen // 10, self._horizon // self._FEWEST_BLOCKS))
 
     def _refit(self, results: Results) -> Ellipsoid:
         self._model.add(results.design, results.outcome)
-        if self._model.result_count >= _GROWTH_BETWEEN_FITS * self._results_at_last_fit:
+        if self._fit_is_stale(results):
             self._results_at_last_fit = self._model.result_count
             self._refit_the_model()
         self._is_warm = self.seen > 0 and self._model.rarer_outcome_count >= self._warm_up
         if self._is_warm:
             self._plan()
         return Ellipsoid(self._model.fit.theta, self._model.fit.covariance)
+
+    def _fit_is_stale(self, news: Results) -> bool:
+        return self._model.result_count >= _GROWTH_BETWEEN_FITS * self._results_at_last_fit
 
     def _refit_the_model(self) -> None:
         self._model.refit()

@@ -9,13 +9,15 @@ from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Scores
-from scout.policies.base import Setup, held_between
+from scout.policies.base import Results, Setup, held_between
 from scout.policies.decision import Outlook, Proposal, Reason, proposals
 from scout.policies.limits import Limit, band, limits_in
 from scout.policies.modelled import ModelledPolicy
 
 # Patients with the same features must fall on the same side of τ, whatever the rounding.
 _TIE_MARGIN = 1e-9
+# In standard errors. Patients who have changed must not wait for the results to grow by a tenth.
+_RISE_THAT_CANNOT_WAIT = 0.15
 
 
 class _Estimate:
@@ -59,6 +61,12 @@ class _Estimate:
         )
         self.tau = max(float(self._thresholds[affordable]), 0.0) if affordable else np.inf
 
+    def would_rise_with(self, step: Floats) -> bool:
+        """Whether this step in the coefficients would add much to the mistakes estimated so far."""
+        gradient = self._exposure[2:]
+        error = math.sqrt(gradient @ self._fit.covariance @ gradient)
+        return bool(-gradient @ step > _RISE_THAT_CANNOT_WAIT * error)
+
     def margin(self, scores: Scores) -> Floats:
         return self.limit.signs(scores.score) * scores.log_odds - np.sqrt(scores.variance)
 
@@ -101,6 +109,8 @@ class TrustingScout(ModelledPolicy):
     The limit is approximate. It fails, unnoticed, if the model is wrong or the population changes.
     """
 
+    _FEWEST_BLOCKS = 100
+
     def __init__(self, setup: Setup, delta: float, **shares: float) -> None:
         super().__init__(setup)
         self._limits = limits_in(shares)
@@ -109,6 +119,8 @@ class TrustingScout(ModelledPolicy):
         ]
         # The fit that the estimates rest on, once the warm-up is over.
         self._fit: Fit | None = None
+        # How far the results since the last fit would move its coefficients.
+        self._step: Floats = np.zeros(setup.width)
 
     def propose(self, cue: tuple[Proposal, _Candidate | None]) -> Proposal:
         test, candidate = cue
@@ -126,6 +138,17 @@ class TrustingScout(ModelledPolicy):
             e.limit: held_between(list(e.history), list(e.history.values()), self.seen)
             for e in self._estimates
         }
+
+    def _fit_is_stale(self, news: Results) -> bool:
+        fit = self._model.fit
+        surprise = news.outcome - expit(news.design @ fit.theta)
+        self._step += fit.covariance @ (surprise @ news.design)
+        is_worse = any(estimate.would_rise_with(self._step) for estimate in self._estimates)
+        return is_worse or super()._fit_is_stale(news)
+
+    def _refit_the_model(self) -> None:
+        super()._refit_the_model()
+        self._step[:] = 0.0
 
     def _plan(self) -> None:
         if self._fit is not self._model.fit:

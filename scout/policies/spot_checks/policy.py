@@ -78,6 +78,7 @@ class SpotCheckScout(ModelledPolicy):
     """
 
     encoding = BentEncoding
+    _FEWEST_BLOCKS = 100
 
     def __init__(
         self,
@@ -150,10 +151,6 @@ class SpotCheckScout(ModelledPolicy):
             limit: np.sum([account.ledger.bounds(self.seen) for account in accounts], axis=0)
             for limit, *accounts in zip(self._limits, *filter(None, self.accounts), strict=True)
         }
-
-    def _block_length(self) -> int:
-        # The planner must steer often enough for the allowance to last until the horizon.
-        return min(super()._block_length(), max(5, self._horizon // 100))
 
     def _refit(self, results: Results) -> Ellipsoid:
         if self._is_warm:  # before the fit has seen these results
