@@ -9,7 +9,14 @@ from scout.dashboard import selection, session
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.practice_form import ask_practice
-from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
+from scout.dashboard.widgets import (
+    download,
+    escaped,
+    fitted_table,
+    progress_bar,
+    show_chart,
+    show_table,
+)
 from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, planned
 from scout.experiments.parallel import run_jobs
 from scout.experiments.tradeoff import frontiers
@@ -67,7 +74,7 @@ def compared() -> Comparison:
             table = comparison_words.readable_table(assemble(done[n] for n in sorted(done)))
             with first_look.container():
                 st.caption(f"A first look, from {shown} repeats.")
-                st.dataframe(table, hide_index=True)
+                fitted_table(table, f"first look {shown}")
 
     with progress_bar("Repeats") as progress:
         first_look = st.empty()

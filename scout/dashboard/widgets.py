@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from scout.cohorts.cohort import Caution
 from scout.experiments.parallel import Progress
@@ -55,12 +56,19 @@ def _cell(value: object) -> str:
 
 def show_table(table: pd.DataFrame, name: str, numbers: pd.DataFrame | None = None) -> None:
     """A small table, with a download of it or of the `numbers` behind it."""
+    with fitted_table(table, name):
+        download(table if numbers is None else numbers, name)
+
+
+def fitted_table(table: pd.DataFrame, name: str) -> DeltaGenerator:
+    """A table that shows every column at any width. Returns its container."""
     is_wide, key = table.shape[1] > 4, "wide-" + re.sub(r"[^a-zA-Z0-9]", "-", name)
-    with st.container(key=key if is_wide else None, gap=None):
+    container = st.container(key=key if is_wide else None, gap=None)
+    with container:
         if is_wide:
             st.html(_cell_labels(key, table.columns))
         st.table(table.map(_cell).rename(columns=escaped), hide_index=True, border="horizontal")
-        download(table if numbers is None else numbers, name)
+    return container
 
 
 def _cell_labels(key: str, names: Iterable[object]) -> str:
