@@ -76,7 +76,8 @@ def test_the_installed_command_opens_the_dashboard(installed):
 
 
 def test_importing_leaves_the_heavy_libraries_alone():
-    loaded = modules_after("from scout import *; import scout.cascade, scout.cli.run")
+    commands = "from scout.cli import cascade, compare, estimate, main, report, rule, run"
+    loaded = modules_after(f"from scout import *; import scout.cascade; {commands}")
     assert "pandas" in loaded
     assert not loaded & {"torch", "transformers", "streamlit", "plotly", "statsmodels.api"}
 
