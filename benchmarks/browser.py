@@ -10,7 +10,7 @@ from playwright.sync_api import Browser, Page
 
 from benchmarks.cohorts import Named
 from benchmarks.evidence import FIGURES, machine, table
-from benchmarks.release import COMMAND, both_versions
+from benchmarks.release import both_versions
 from tests.browser import chromium, dashboard, wait_until_idle
 
 _COUNT_FRAMES = """(position) => new Promise((resolve) => {
@@ -52,7 +52,7 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
 
 def _turn(browser: Browser, code: Path) -> dict[str, float]:
     started = time.perf_counter()
-    with dashboard(command=COMMAND, cwd=code) as address:
+    with dashboard(cwd=code) as address:
         with _open(browser, address) as page:
             figures = {"seconds from launch to first chart": time.perf_counter() - started}
             changes = [_change(page, alpha) for alpha in (3, 4, 6, 7, 8)]

@@ -12,13 +12,11 @@ from pathlib import Path
 from benchmarks.evidence import ROOT
 
 RELEASE = "2a71f99"
-# It runs the code of whichever folder it is started in.
-COMMAND = (sys.executable, "-m", "scout")
 
 
 @contextmanager
 def both_versions() -> Iterator[dict[str, Path]]:
-    """The folder of each version, by its heading in a table."""
+    """The folder of each version, by its heading in a table. `python -m scout` there runs it."""
     with tempfile.TemporaryDirectory() as name:
         archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:

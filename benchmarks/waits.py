@@ -9,7 +9,8 @@ from statistics import median
 
 from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import table
-from benchmarks.release import COMMAND, both_versions
+from benchmarks.release import both_versions
+from tests.browser import SCOUT
 
 # One reading can be out by a fifth, so each task takes turns until it reaches one of these.
 _ENOUGH_SECONDS, _MOST_TURNS = 150, 9
@@ -45,5 +46,5 @@ def _seconds(code: Path, arguments: list[str]) -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     before = used()
-    subprocess.run([*COMMAND, *arguments], cwd=code, check=True, capture_output=True)
+    subprocess.run([*SCOUT, *arguments], cwd=code, check=True, capture_output=True)
     return used() - before

@@ -254,7 +254,8 @@ def _repeat(
 ) -> _Repeat:
     keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
     order, results = arrival_order(len(cohort), seed, shuffle), []
-    encoded = {kind: (each, each.table(cohort.features)) for kind, each in encodings.items()}
+    kinds = {POLICIES[name].policy.encoding for name in plan}
+    encoded = {kind: (encodings[kind], encodings[kind].table(cohort.features)) for kind in kinds}
     for name, settings in plan.items():
         shared = encoded[POLICIES[name].policy.encoding]
         run = play(cohort, name, shared, seed=seed, shuffle=shuffle, clinic=clinic, **settings)

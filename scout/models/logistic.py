@@ -91,10 +91,12 @@ def fit_logistic(
         # Full Newton steps overshoot, and can diverge, when a yes/no symptom nearly decides it.
         # One that moves nobody's log-odds by more than 1 always gains, so it needs no trial.
         length, farthest = 1.0, np.abs(design @ step).max(initial=0.0)
-        while length * farthest > 1 and (
-            cost(theta + length * step) > cost(theta) - 1e-4 * length * expected_gain
-        ):
-            length /= 2
+        if farthest > 1:
+            current = cost(theta)
+            while length * farthest > 1 and (
+                cost(theta + length * step) > current - 1e-4 * length * expected_gain
+            ):
+                length /= 2
         theta = theta + length * step
         if expected_gain < 1e-6:
             break

@@ -68,6 +68,9 @@ class Policy(ABC):
 
     encoding: ClassVar[type[Encoding]] = Encoding
     needs_hindsight: ClassVar[bool] = False
+    # A block holds at most one patient for every this many already seen, and this many planned.
+    _SEEN_PER_BLOCK: ClassVar[int] = 20
+    _FEWEST_BLOCKS: ClassVar[int] = 100
 
     def __init__(self, setup: Setup) -> None:
         # How many patients have been looked at.
@@ -123,7 +126,7 @@ class Policy(ABC):
         self._next_refit = self.seen + self._block_length()
 
     def _block_length(self) -> int:
-        return max(5, min(self.seen // 20, self._horizon // 100))
+        return max(5, min(self.seen // self._SEEN_PER_BLOCK, self._horizon // self._FEWEST_BLOCKS))
 
     def _refit(self, results: Results) -> Ellipsoid | None:
         return None

@@ -1,7 +1,6 @@
 """The part shared by policies that keep the risk model up to date."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -31,8 +30,9 @@ class Recent:
 class ModelledPolicy(Policy):
     """Refits the shared risk model, and plans once it has seen enough of each outcome."""
 
+    _SEEN_PER_BLOCK = 10
     # A policy with a limit needs more, to steer its allowance to the horizon.
-    _FEWEST_BLOCKS: ClassVar[int] = 1
+    _FEWEST_BLOCKS = 1
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -41,9 +41,6 @@ class ModelledPolicy(Policy):
         self._warm_up = warm_up_count(setup.width - 1)
         self._is_warm = False
         self._results_at_last_fit = 0
-
-    def _block_length(self) -> int:
-        return max(5, min(self.seen // 10, self._horizon // self._FEWEST_BLOCKS))
 
     def _refit(self, results: Results) -> Ellipsoid:
         self._model.add(results.design, results.outcome)

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from scout.arrays import Flags, Floats
 from scout.models.logistic import Fit, Scores
-from scout.policies.base import Results, Setup, held_between
+from scout.policies.base import Results, Setup, arrival_numbers, held_between
 from scout.policies.decision import Outlook, Proposal, Reason, proposals
 from scout.policies.limits import Limit, band, limits_in
 from scout.policies.modelled import ModelledPolicy
@@ -64,7 +64,7 @@ class _Estimate:
     def would_rise_with(self, step: Floats) -> bool:
         """Whether this step in the coefficients would add much to the mistakes estimated so far."""
         gradient = self._exposure[2:]
-        error = math.sqrt(gradient @ self._fit.covariance @ gradient)
+        error = math.sqrt(self._variance_along(gradient))
         return bool(-gradient @ step > _RISE_THAT_CANNOT_WAIT * error)
 
     def margin(self, scores: Scores) -> Floats:
@@ -84,10 +84,12 @@ class _Estimate:
         self._skipped.append(patient)
         self._signs.append(1.0 if guess else -1.0)
 
+    def _variance_along(self, gradient: Floats) -> float:
+        return float(gradient.dot(self._fit.covariance).dot(gradient))
+
     def _bound(self, exposure: Floats) -> float:
         """The bound on mistakes at this total exposure."""
-        gradient = exposure[2:]
-        spread = exposure.item(1) + float(gradient.dot(self._fit.covariance).dot(gradient)) + 3
+        spread = exposure.item(1) + self._variance_along(exposure[2:]) + 3
         reach = 2 * spread * math.log(math.sqrt(spread / 3) / (2 * self._delta) + 1)
         return exposure.item(0) + math.sqrt(reach)
 
@@ -168,14 +170,14 @@ class TrustingScout(ModelledPolicy):
             estimate.expect(recent.design, scores, may_skip)
 
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
-        scores, first = self._model.fit.scores(design), patients.start + 1.0
+        scores, t = self._model.fit.scores(design), arrival_numbers(patients).tolist()
         candidates: list[_Candidate | None] = [None] * len(design)
         # No τ is negative, so at most one limit covers a patient. In the warm-up none does.
         for estimate in self._estimates:
             if (outside := np.flatnonzero(estimate.margin(scores) > estimate.tau)).size:
                 exposures = estimate.exposures(design, scores)
                 for position in outside.tolist():
-                    candidates[position] = estimate, first + position, exposures[position]
+                    candidates[position] = estimate, t[position], exposures[position]
 
         # The same rule, written for the score: a patient unlike those seen has a wider band.
         score, error = scores.score, np.sqrt(scores.variance)
