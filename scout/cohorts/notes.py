@@ -13,7 +13,7 @@ from scout.arrays import Integers
 from scout.cohorts.note_kinds import NoteKind, Severity
 from scout.words import count_of, listed, on_lines, quoted, quoted_list
 
-__all__ = ["Caution", "Note", "NoteKind", "Severity"]
+__all__ = ["Caution", "Note", "NoteKind", "Notes", "Severity"]
 
 _PRIVATE_CLAUSE = re.compile(r"\[([^\]]*)\]")
 _FEWEST_TO_GROUP = 3
@@ -61,6 +61,16 @@ class Note(str):
 
 class Caution(Note):
     """A note that casts doubt on the results, rather than just recording a change."""
+
+
+class Notes(list[Note]):
+    def add(self, kind: NoteKind, /, *columns: str, **facts: Any) -> None:
+        """One that is about certain lines is dropped if there are none."""
+        if "lines" not in facts or len(facts["lines"]):
+            self.append(Note.of(kind, *columns, **facts))
+
+    def of(self, kind: NoteKind) -> list[Note]:
+        return [note for note in self if note.kind is kind]
 
 
 def _made(kind: NoteKind, **attributes: Any) -> Note:

@@ -6,8 +6,9 @@ from typing import Any
 import streamlit as st
 
 from scout.bundled import SAMPLE_FOLDER
-from scout.cohorts.reading.columns import Columns, Kind
+from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.dates import DATE_ORDERS
+from scout.cohorts.reading.kinds import Kind
 from scout.cohorts.reading.names import names_an_outcome
 from scout.cohorts.reading.outcome import ILL_WORDS, WELL_WORDS, distinct_results, outcome_key
 from scout.cohorts.reading.table import Sheets, Table
@@ -147,9 +148,7 @@ def ask_outcome(upload: Upload) -> None:
         choices, outcome=name or "", include=tuple(n for n in choices.include if n != name)
     )
     if name is not None:
-        _, results = remembered(
-            "results", (upload.key, name), lambda: distinct_results(columns, name)
-        )
+        results = remembered("results", (upload.key, name), lambda: distinct_results(columns, name))
         key = upload.widget(f"outcome:{name}")
         if len(results) > 5 and columns.holds_numbers(name):
             with middle:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Caution, Cohort
-from scout.cohorts.notes import Note
+from scout.cohorts.notes import Notes
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.outcome import read_outcome
 from scout.measures.untested import with_the_untested
@@ -95,7 +95,7 @@ def check_ward_file(rule: Rule, ward: WardFile, choices: Choices, audit: float) 
     outcome = table.find(choices.outcome, "outcome")
     results = np.full(len(test), np.nan)
     if ward.columns.cells(outcome).notna().any():
-        said: list[Note] = []
+        said = Notes()
         results = read_outcome(ward.columns, outcome, choices, said)
         notes += said
     due = test | (audit == 1)

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes, check_shape
 from scout.cohorts.reading.table import Cells, Sheets, Table, cell_text, table_from_frame
 from scout.cohorts.reading.workbook import read_workbook
@@ -97,7 +97,7 @@ def _labelled(data: bytes, kind: str) -> Table:
     check_bytes(8 * frame.size, unpacked=True)
     for name, display in about.original_variable_types.items():
         frame[name] = _as_dates_if_shown_so(frame[name], display or "")
-    notes, shown = [], {}
+    notes, shown = Notes(), {}
     for name, labels in about.variable_value_labels.items():
         present = set(frame[name].dropna()) - {""}
         used = {code: label for code, label in labels.items() if code in present}
@@ -105,8 +105,9 @@ def _labelled(data: bytes, kind: str) -> Table:
         if len(used) == len(present):
             frame[name], shown[name] = frame[name].map(used), meanings
         elif used:
-            notes.append(Note.of(NoteKind.SOME_LABELS, name, labels=meanings))
-    return replace(table_from_frame(frame, notes), labels=shown)
+            notes.add(NoteKind.SOME_LABELS, name, labels=meanings)
+    table = table_from_frame(frame)
+    return replace(table, notes=Notes(notes + table.notes), labels=shown)
 
 
 def _as_dates_if_shown_so(column: Cells, display: str) -> Cells:

@@ -5,10 +5,9 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
-from scout.cohorts.notes import Note, NoteKind
-from scout.cohorts.reading.table import Cells, cell_text, fold, is_text
+from scout.cohorts.notes import NoteKind, Notes
+from scout.cohorts.reading.table import Cells, cell_text, fold
 
-_STRAY_PUNCTUATION = " ,;:`"
 _SYNONYMS = (
     dict.fromkeys(("yes", "y", "true", "1"), "yes")
     | dict.fromkeys(("no", "n", "false", "0"), "no"),
@@ -16,11 +15,15 @@ _SYNONYMS = (
 )
 
 
-def as_categories(name: str, cells: Cells, notes: list[Note]) -> Cells:
+def unpunctuated(text: str) -> str:
+    """Folded, and without the full stop or comma that a typist left on it."""
+    return fold(text).strip(" ,;:`").rstrip(". ") or text
+
+
+def as_categories(name: str, cells: Cells, notes: Notes) -> Cells:
     codes, distinct = pd.factorize(cells)
-    texts = list(distinct) if is_text(cells) else [cell_text(value) for value in distinct]
-    counts = np.bincount(codes[codes >= 0], minlength=len(texts))
-    keys = [fold(text).strip(_STRAY_PUNCTUATION).rstrip(". ") or text for text in texts]
+    texts = list(map(cell_text, distinct))
+    keys = list(map(unpunctuated, texts))
     for synonyms in _SYNONYMS:
         if set(keys) <= set(synonyms):
             keys = [synonyms[key] for key in keys]
@@ -28,17 +31,13 @@ def as_categories(name: str, cells: Cells, notes: list[Note]) -> Cells:
     if len(set(keys)) == 1 and len(keys[0]) == 2 and keys[0][0] == keys[0][1]:
         keys = texts
 
-    spelling: dict[str, str] = {}
-    for position in sorted(
-        range(len(texts)), key=lambda i: (texts[i][-1] in ".,;:", -counts[i], texts[i])
-    ):
-        spelling.setdefault(keys[position], texts[position])
-    pairs = {t: spelling[key] for t, key in zip(texts, keys, strict=True) if t != spelling[key]}
-    if pairs:
-        notes.append(Note.of(NoteKind.SPELLINGS, name, pairs=pairs))
-    levels = pd.Index(sorted(spelling.values()), dtype="str")
-    merged = np.append(levels.get_indexer(pd.Index([spelling[key] for key in keys])), -1)[codes]
-    return pd.Series(pd.Categorical.from_codes(merged, levels))
+    is_punctuated = [text[-1] in ".,;:" for text in texts]
+    ranked = sorted(zip(is_punctuated, -np.bincount(codes + 1)[1:], texts, keys, strict=True))
+    best = {key: text for _, _, text, key in reversed(ranked)}
+    spelt = [best[key] for key in keys]
+    if pairs := {text: usual for text, usual in zip(texts, spelt, strict=True) if text != usual}:
+        notes.add(NoteKind.SPELLINGS, name, pairs=pairs)
+    return pd.Series(pd.Categorical(pd.array(spelt, "str")).take(codes, allow_fill=True))
 
 
 def same_category(text: str, categories: Collection[str]) -> str | None:

@@ -3,7 +3,7 @@
 import re
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import NoteKind, Notes
 from scout.words import quoted
 
 # What Excel and records systems write. Rarer code pages only add wrong guesses.
@@ -20,7 +20,7 @@ _WEIGHTS: dict[str | None, float] = {
 _GLANCE = 100_000
 
 
-def decode(data: bytes, encoding: str | None, notes: list[Note]) -> str:
+def decode(data: bytes, encoding: str | None, notes: Notes) -> str:
     """Decode a text file, with every line ending turned into a line feed."""
     chosen = encoding or _likeliest(_words(data))
     try:
@@ -36,7 +36,7 @@ def decode(data: bytes, encoding: str | None, notes: list[Note]) -> str:
             "encoding",
         ) from None
     if not encoding and chosen and not chosen.startswith(("ascii", "utf")):
-        notes.append(Note.of(NoteKind.ENCODING, encoding=chosen))
+        notes.add(NoteKind.ENCODING, encoding=chosen)
     text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1

@@ -1,6 +1,7 @@
 """Read CSV and other separated text."""
 
 import re
+from dataclasses import replace
 from statistics import mode
 from typing import Any
 
@@ -11,7 +12,7 @@ import pyarrow.csv
 
 from scout.arrays import Integers
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note
+from scout.cohorts.notes import Notes
 from scout.cohorts.reading.grid import HEAD_ROWS, table_from_grid
 from scout.cohorts.reading.limits import MOST_ROWS, check_shape
 from scout.cohorts.reading.table import Table
@@ -23,7 +24,7 @@ _GLANCE = 20_000
 _LONGEST_CELL = 2**17
 
 
-def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table:
+def read_delimited(text: str, separator: str | None, notes: Notes) -> Table:
     if re.match(r"\s*(<(\?xml|!doctype|html|table)|[{\[]\s*[\"{]|%PDF)", text, re.IGNORECASE):
         raise CohortError(
             "This is a web page, a PDF or a JSON or XML file, not a table. Open it in a "
@@ -31,7 +32,6 @@ def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table
         )
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         separator, text = separator or declared[1], text[declared.end() :]
-    text = text.rstrip("\n")
     separator = "\t" if separator in ("tab", "\\t") else separator
     separator = separator or _find_separator(text)
     if len(separator) != 1 or separator in '"\n\r':
@@ -44,7 +44,7 @@ def read_delimited(text: str, separator: str | None, notes: list[Note]) -> Table
         text, separator = re.sub(cell_or_separator, lambda found: found[1] or "\x1f", text), "\x1f"
     grid, widths = _cells(text, separator)
     lines = _first_lines(grid, widths, separator) if '"' in text else np.arange(len(grid)) + 1
-    return table_from_grid(grid[:-1], lines[:-1], notes, separator, widths[:-1])
+    return replace(table_from_grid(grid[:-1], lines[:-1], widths[:-1], notes), separator=separator)
 
 
 def _find_separator(text: str) -> str:
@@ -76,7 +76,8 @@ def _cells(text: str, separator: str) -> tuple[pd.DataFrame, Integers]:
     breaks = breaks if breaks <= MOST_ROWS else re.sub(_QUOTED_CELL, "", text).count("\n")
     check_shape(breaks - HEAD_ROWS, usual)
     # This extra row joins the one above if, and only if, a quotation mark is left open.
-    grid, uneven = _parse(f'{text}\n{separator * (usual - 1)}end"', separator, usual)
+    last = ("" if text.endswith("\n") else "\n") + separator * (usual - 1) + 'end"'
+    grid, uneven = _parse(text + last, separator, usual)
     widths = np.full(len(grid) + len(uneven), usual)
     if uneven:
         positions = [row.number - 1 for row in uneven]

@@ -57,9 +57,7 @@ def _zero_for_missing(name: str, values: Floats, glance: Floats, lines: Integers
 
 def _impossible(name: str, values: Floats, glance: Floats, lines: Integers) -> Note | None:
     """An age of 430. If many lie outside, the column is on a scale of its own instead."""
-    if (possible := names.possible_range(name)) is None:
-        return None
-    low, high = possible
+    low, high = names.possible_range(name)
     outside = (values < low) | (values > high)
     if not 0 < outside.mean() < 0.2:
         return None
@@ -71,8 +69,7 @@ def _two_scales(name: str, values: Floats, glance: Floats, lines: Integers) -> N
     logs = np.log(np.unique(glance[glance > 0]))
     if len(logs) < 10 or glance.min() < 0:
         return None
-    split = int(np.diff(logs).argmax()) + 1
-    lower, upper = logs[:split], logs[split:]
+    lower, upper = np.split(logs, [np.diff(logs).argmax() + 1])
     apart = upper[0] - lower[-1]
     if min(len(lower), len(upper)) < 2 or apart < 1.5 * max(np.ptp(lower), np.ptp(upper), 0.4):
         return None

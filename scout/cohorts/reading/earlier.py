@@ -68,7 +68,7 @@ def _with_results(choices: Choices, table: Table, main: Choices, own: Mapping[st
     if (cutoff := own.get("cutoff", main.cutoff)) is not None:
         return replace(choices, cutoff=cutoff, ill_below=main.ill_below)
     # The main cohort's words apply where they occur. Otherwise the usual words are understood.
-    found = set(map(outcome_key, distinct_results(Columns(table, choices), choices.outcome)[1]))
+    found = set(map(outcome_key, distinct_results(Columns(table, choices), choices.outcome)))
     positive, negative = (
         tuple(word for word in words if outcome_key(word) in found)
         for words in (main.positive, main.negative)

@@ -1,18 +1,17 @@
 """Decide which columns are features, and say what is doubtful about each."""
 
 from collections.abc import Collection
-
-import numpy as np
-import pandas as pd
+from itertools import islice
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading import names, traps
 from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.columns import Columns, Kind, Reading
+from scout.cohorts.reading.columns import Columns, Reading
 from scout.cohorts.reading.doubts import doubts_about
-from scout.cohorts.reading.table import Cells, Table
+from scout.cohorts.reading.kinds import Kind
+from scout.cohorts.reading.table import Cells, Table, is_category
 from scout.cohorts.terms import (
     FEWEST_PER_TERM,
     MOST_TERMS,
@@ -39,8 +38,7 @@ def at_rows(values: Cells, rows: Integers) -> Cells:
     if len(rows) == len(values) and (rows[1:] > rows[:-1]).all():
         return values
     values = values.iloc[rows].reset_index(drop=True)
-    is_category = isinstance(values.dtype, pd.CategoricalDtype)
-    return values.cat.remove_unused_categories() if is_category else values
+    return values.cat.remove_unused_categories() if is_category(values) else values
 
 
 def _found(table: Table, given: Collection[str], option: str) -> set[str]:
@@ -50,60 +48,51 @@ def _found(table: Table, given: Collection[str], option: str) -> set[str]:
 
 
 class FeatureChooser:
-    """Chooses by the patients who have a result, and keeps the notes on what it chose."""
+    """Chooses by the patients who have a result. `roles` are the columns with another job."""
 
-    def __init__(self, columns: Columns, choices: Choices, outcome: str) -> None:
-        table = columns.table
-        self._columns, self._outcome = columns, outcome
-        self.notes: list[Note] = []
+    def __init__(
+        self, columns: Columns, choices: Choices, outcome: str, *roles: str | None
+    ) -> None:
+        self._columns, self._outcome, table = columns, outcome, columns.table
         self._asked = _found(table, choices.include, "include")
         self._asked |= _found(table, choices.features or (), "features")
         if outcome in self._asked:
             raise CohortError("The outcome cannot be one of its own features.", "features")
-        roles = {"order_by": choices.order_by, "identifier": choices.identifier}
-        taken = {table.find(name, role) for role, name in roles.items() if name}
-        excluded = _found(table, choices.exclude, "exclude") | {outcome, *table.parts}
-        self._candidates = [
-            name
-            for name in table.cells.columns
-            if name not in excluded
-            and (name in self._asked or (choices.features is None and name not in taken))
-        ]
-        self._refuse_far_too_many()
+        unasked = set(table.cells.columns) - set(roles) if choices.features is None else set()
+        excluded = {*_found(table, choices.exclude, "exclude"), outcome, *table.parts}
+        wanted = (self._asked | unasked) - excluded
+        self._candidates = [name for name in table.cells.columns if name in wanted]
+        # A very wide table is refused before the slow work of reading every column.
+        usable = (name for name in self._candidates if columns.kind(name) not in _NOT_FEATURES)
+        varied = (name for name in usable if columns.sample(name).nunique() > 1)
+        if len(wanted) > 2 * MOST_TERMS and any(islice(varied, MOST_TERMS, None)):
+            raise CohortError(
+                f"The table has {table.cells.shape[1]:,} columns, and too many of them would be "
+                f"features: the limit is {MOST_TERMS}. Choose the features, or save a copy with "
+                "only the columns that you need.",
+                "features",
+            )
 
-    def _refuse_far_too_many(self) -> None:
-        """Before the slow work of reading every column of a very wide table."""
-        columns, usable = self._columns, 0
-        for name in self._candidates if len(self._candidates) > 2 * MOST_TERMS else ():
-            usable += columns.kind(name) not in _NOT_FEATURES and columns.sample(name).nunique() > 1
-            if usable > MOST_TERMS:
-                raise CohortError(
-                    f"The table has {columns.table.cells.shape[1]:,} columns, and too many of them "
-                    f"would be features: the limit is {MOST_TERMS}. Choose the features, or save a "
-                    "copy with only the columns that you need.",
-                    "features",
-                )
-
-    def choose(self, rows: Integers, ill: Flags, identifier: str | None) -> dict[str, Reading]:
+    def choose(
+        self, rows: Integers, ill: Flags, identifier: str | None, notes: Notes
+    ) -> dict[str, Reading]:
         """Each feature, read for every row of the table."""
-        self._rows, self._ill, self._identifier = rows, ill, identifier
-        self._lines, table_notes = self._columns.table.lines[rows], self._columns.table.notes
-        unsaved = {c for n in table_notes if n.kind is NoteKind.UNSAVED_FORMULAS for c in n.columns}
-        features, terms = {}, {}
+        unsaved = {name for note in notes.of(NoteKind.UNSAVED_FORMULAS) for name in note.columns}
+        features, terms, lines = {}, {}, self._columns.table.lines[rows]
         for name in self._candidates:
             kind = self._columns.kind(name)
             if kind in _NOT_FEATURES and name not in self._asked:
                 if name not in unsaved:
-                    self._note(NoteKind.NOT_A_FEATURE, name, why=_NOT_FEATURES[kind])
+                    notes.add(NoteKind.NOT_A_FEATURE, name, why=_NOT_FEATURES[kind])
                 continue
             reading = self._columns.as_feature(name)
-            values = at_rows(reading.values, rows)
-            if self._is_usable(name, values):
-                self._describe(name, values, reading)
+            if self._is_usable(name, values := at_rows(reading.values, rows), ill, notes):
+                identifies = name == identifier or kind in (Kind.IDENTIFIER, Kind.PERSONAL)
+                notes += _described(name, values.set_axis(lines), reading.notes, identifies)
                 features[name], terms[name] = reading, len(terms_for(name, values).terms)
         check_term_count(terms)
         if not features:
-            events = "".join(f" {n}" for n in table_notes if n.kind is NoteKind.EVENTS_NOT_JOINED)
+            events = "".join(f" {note}" for note in notes.of(NoteKind.EVENTS_NOT_JOINED))
             raise CohortError(
                 "No column is left to predict from. Choose at least one feature that varies and is "
                 f"known before the test, such as age or a symptom.{events}",
@@ -111,44 +100,40 @@ class FeatureChooser:
             )
         return features
 
-    def _note(self, kind: NoteKind, name: str, **facts: object) -> None:
-        self.notes.append(Note.of(kind, name, **facts))
-
-    def _is_usable(self, name: str, values: Cells) -> bool:
+    def _is_usable(self, name: str, values: Cells, ill: Flags, notes: Notes) -> bool:
         known = values.dropna() if values.hasnans else values
         gaps = len(values) - len(known)
         # A tick box, blank when unticked, has one value and still tells patients apart.
         if known.empty or ((known == known.iloc[0]).all() and gaps < FEWEST_PER_TERM):
-            self._note(NoteKind.NOT_A_FEATURE, name, why="it is the same for everyone")
+            notes.add(NoteKind.NOT_A_FEATURE, name, why="it is the same for everyone")
             return False
         is_asked_for = name in self._asked
-        if how := traps.giveaway(values, self._ill):
-            self._note(NoteKind.GIVEAWAY_KEPT if is_asked_for else NoteKind.GIVEAWAY, name, how=how)
+        if how := traps.giveaway(values, ill):
+            notes.add(NoteKind.GIVEAWAY_KEPT if is_asked_for else NoteKind.GIVEAWAY, name, how=how)
             return is_asked_for
-        if kind := traps.near_giveaway(values, self._ill):
-            self._note(kind, name)
+        if kind := traps.near_giveaway(values, ill):
+            notes.add(kind, name)
         elif not is_asked_for and names.may_follow_the_test(name, self._outcome):
-            self._note(NoteKind.NAMED_LIKE_A_RESULT, name)
+            notes.add(NoteKind.NAMED_LIKE_A_RESULT, name)
         return True
 
-    def _describe(self, name: str, values: Cells, reading: Reading) -> None:
-        self.notes += reading.notes
-        is_category = isinstance(values.dtype, pd.CategoricalDtype)
-        counts = category_counts(values) if is_category else {}
-        if name == self._identifier or self._columns.kind(name) in (Kind.IDENTIFIER, Kind.PERSONAL):
-            self._note(NoteKind.IDENTIFIER_AS_FEATURE, name)
-        elif len(counts) > MOST_VALUES_TO_LIST:
-            self._note(NoteKind.MANY_VALUES, name, distinct=len(counts))
-        if rare := rare_categories(counts):
-            cells = values.set_axis(self._lines)
-            self._note(NoteKind.RARE_VALUES, name, values=cells[cells.isin(rare)].sort_values())
-        if not is_category:
-            # What was read as undetected is no code for a gap.
-            numbers = values.to_numpy()
-            for note in (note for note in reading.notes if note.kind is NoteKind.UNDETECTED):
-                numbers = np.where(np.isin(self._lines, note.lines), np.nan, numbers)
-            self.notes += doubts_about(name, numbers, self._lines)
-        if gaps := int(values.isna().sum()):
-            how = "a typical value" if is_category else "the median"
-            how += ", and learns from the gap itself" if gaps >= FEWEST_PER_TERM else ""
-            self._note(NoteKind.GAPS, name, count=gaps, how=how)
+
+def _described(name: str, values: Cells, about_reading: Notes, identifies: bool) -> Notes:
+    """All the notes on a feature. `values` is indexed by line."""
+    notes, counts = Notes(about_reading), category_counts(values) if is_category(values) else {}
+    if identifies:
+        notes.add(NoteKind.IDENTIFIER_AS_FEATURE, name)
+    elif len(counts) > MOST_VALUES_TO_LIST:
+        notes.add(NoteKind.MANY_VALUES, name, distinct=len(counts))
+    if rare := rare_categories(counts):
+        notes.add(NoteKind.RARE_VALUES, name, values=values[values.isin(rare)].sort_values())
+    if not counts:
+        # What was read as undetected is no code for a gap.
+        undetected = [line for note in notes.of(NoteKind.UNDETECTED) for line in note.lines]
+        measured = values.mask(values.index.isin(undetected)) if undetected else values
+        notes += doubts_about(name, measured.to_numpy(), values.index.to_numpy())
+    if gaps := int(values.isna().sum()):
+        how = "a typical value" if counts else "the median"
+        how += ", and learns from the gap itself" if gaps >= FEWEST_PER_TERM else ""
+        notes.add(NoteKind.GAPS, name, count=gaps, how=how)
+    return notes

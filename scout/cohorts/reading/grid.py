@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scout.arrays import Integers
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.gaps import MARKERS
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Table, make_table
@@ -22,13 +21,8 @@ HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+<>]?[\d.,]*\d%?\s*")
 
 
-class Header(NamedTuple):
-    names: list[str]
-    first_data: int  # the position of the first row of patients
-    notes: list[Note]
-
-
-def find_header(head: Sequence[Row], lines: Sequence[int]) -> Header:
+def _find_header(head: Sequence[Row], lines: Integers, notes: Notes) -> tuple[list[str], int]:
+    """The column names, and the position of the first row of patients."""
     filled = [sum(map(bool, map(str.strip, row))) for row in head]
     used = [position for position, count in enumerate(filled) if count]
     if not used:
@@ -48,19 +42,19 @@ def find_header(head: Sequence[Row], lines: Sequence[int]) -> Header:
         raise CohortError(
             "The first row holds values rather than column names. Add a row of names at the top."
         )
-    names, notes = list(head[header]), []
+    names = list(head[header])
     labels: list[int] = []
     while len(below) >= 5 and len(labels) < 3 and _is_labels([head[p] for p in below]):
         labels.append(below.pop(0))
     if titles := used.index(header):
-        notes.append(Note.of(NoteKind.TITLES, skipped=count_of(titles, "line")))
+        notes.add(NoteKind.TITLES, skipped=count_of(titles, "line"))
     # A second row that names columns which the first does not sits under group headings.
     pairs = list(zip_longest(names, head[labels[0]], fillvalue="")) if labels else []
     if any(lower.strip() and not upper.strip() for upper, lower in pairs[1:]):
         names = [lower.strip() or upper for upper, lower in pairs]
-    elif labels:
-        notes.append(Note.of(NoteKind.LABEL_ROWS, lines=[lines[p] for p in labels]))
-    return Header(names, max(labels, default=header) + 1, notes)
+    else:
+        notes.add(NoteKind.LABEL_ROWS, lines=lines[labels])
+    return names, max(labels, default=header) + 1
 
 
 def _columns_under(row: Row, rows: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
@@ -108,29 +102,19 @@ def _is_labels(rows: Sequence[Row]) -> bool:
     return bool(over_numbers) and len(over_either) >= 2 and is_new
 
 
-def table_from_grid(
-    grid: pd.DataFrame,
-    lines: Integers,
-    notes: list[Note],
-    separator: str | None = None,
-    widths: Integers | None = None,
-) -> Table:
-    """`grid` holds every row as text. In a text file, `widths` is how many cells each row had."""
-    head = grid[:HEAD_ROWS].to_numpy().tolist()
-    if widths is not None:
-        head = [row[:width] for row, width in zip(head, widths, strict=False)]
-    names, first_data, about_header = find_header(head, lines[:HEAD_ROWS].tolist())
-    notes += about_header
-    body, lines = grid[first_data:].reset_index(drop=True), lines[first_data:]
+def table_from_grid(grid: pd.DataFrame, lines: Integers, widths: Integers, notes: Notes) -> Table:
+    """`grid` holds every row as text, and `widths` is how many cells each had in the file."""
+    head = [row[:n] for row, n in zip(grid[:HEAD_ROWS].to_numpy().tolist(), widths, strict=False)]
+    names, start = _find_header(head, lines, notes)
+    body, lines, widths = grid[start:].reset_index(drop=True), lines[start:], widths[start:]
     check_shape(len(body), len(names))
-    if widths is not None and (widths[first_data:] != len(names)).any():
-        names = _check_widths(names, body, widths[first_data:], lines, notes)
-    columns = [body.iloc[:, position] for position in range(len(names))]
-    return make_table(names, columns, lines, notes, separator)
+    if (widths != len(names)).any():
+        names = _check_widths(names, body, widths, lines, notes)
+    return make_table(names, (cells for _, cells in body.items()), lines, notes)
 
 
 def _check_widths(
-    names: list[str], body: pd.DataFrame, widths: Integers, lines: Integers, notes: list[Note]
+    names: list[str], body: pd.DataFrame, widths: Integers, lines: Integers, notes: Notes
 ) -> list[str]:
     """Refuse rows whose cells may have slid into the wrong columns."""
     filled = body.apply(lambda column: column.str.strip() != "").to_numpy(bool)
@@ -151,6 +135,5 @@ def _check_widths(
             "without quotes around it. Mend that line, or save the file as an Excel workbook."
         )
     named = max(position for position, name in enumerate(names, start=1) if name.strip())
-    if (short := is_row & (widths < named)).any():
-        notes.append(Note.of(NoteKind.SHORT_ROWS, lines=lines[short]))
+    notes.add(NoteKind.SHORT_ROWS, lines=lines[is_row & (widths < named)])
     return names

@@ -9,7 +9,7 @@ from scout.arrays import Floats
 from scout.cohorts.reading import names
 from scout.cohorts.reading.dates import looks_like_dates
 from scout.cohorts.reading.habits import are_titres
-from scout.cohorts.reading.numbers import plain_numbers
+from scout.cohorts.reading.numbers import Spellings, plain_numbers
 from scout.cohorts.reading.records import is_form_status
 from scout.cohorts.reading.table import Cells, Table, is_text
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
@@ -34,7 +34,18 @@ class Kind(StrEnum):
     EMPTY = "empty"
 
 
-def kind_of(name: str, sample: Cells, table: Table, *, holds_numbers: bool) -> Kind:
+def holds_numbers(name: str, sample: Cells) -> bool:
+    if not is_text(sample) or plain_numbers(sample) is not None:
+        return pd.api.types.is_numeric_dtype(sample) or is_text(sample)
+    spellings = Spellings(name, sample)
+    numeric = spellings.is_number | spellings.in_other_unit
+    exact = (numeric & ~spellings.at_limit).sum()
+    # A few codes and a word, such as 1, 2 and None, are categories rather than typing errors.
+    share_needed = 0.5 if exact > max(10, (~numeric).sum()) else 0.95
+    return bool(exact >= 2 and spellings.counts[numeric].sum() / len(sample) >= share_needed)
+
+
+def kind_of(name: str, sample: Cells, table: Table) -> Kind:
     """`sample` is a spread of the column's cells, without gaps."""
     if sample.empty:
         return Kind.EMPTY
@@ -42,7 +53,7 @@ def kind_of(name: str, sample: Cells, table: Table, *, holds_numbers: bool) -> K
         return Kind.PAIR
     if pd.api.types.is_datetime64_any_dtype(sample):
         return Kind.DATE
-    numbers = plain_numbers(sample) if is_text(sample) else sample.to_numpy(dtype=np.float64)
+    numbers = plain_numbers(sample)
     if numbers is None and looks_like_dates(sample) and not are_titres(sample):
         return Kind.DATE
     if names.names_bookkeeping(name) or is_form_status(name, table):
@@ -57,7 +68,7 @@ def kind_of(name: str, sample: Cells, table: Table, *, holds_numbers: bool) -> K
         return Kind.IDENTIFIER
     if names.names_an_identifier(name):
         return Kind.IDENTIFIER if is_varied else Kind.CATEGORY
-    if holds_numbers:
+    if holds_numbers(name, sample):
         return Kind.NUMBER if numbers is None else _of_numbers(name, sample, numbers, table)
     if names.names_free_text(name) or sample.str.len().mean() > 60:
         return Kind.FREE_TEXT

@@ -1,5 +1,6 @@
 """What a column's name says about it. Patterns see the name as lower-case words."""
 
+import math
 import re
 from collections.abc import Callable
 
@@ -72,10 +73,10 @@ def unit_of_time(name: str) -> str | None:
     return "weeks" if "gestation" in _words(name) else "years" if names_an_age(name) else None
 
 
-def possible_range(name: str) -> tuple[float, float] | None:
+def possible_range(name: str) -> tuple[float, float]:
     if names_an_age(name) and unit_of_time(name) == "years":
         return 0, 120
-    return (0, 100) if _names_a_saturation(name) else None
+    return (0, 100) if _names_a_saturation(name) else (-math.inf, math.inf)
 
 
 def may_follow_the_test(name: str, outcome: str) -> bool:

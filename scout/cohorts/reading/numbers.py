@@ -1,17 +1,16 @@
 """Read numbers as people write them."""
 
-from collections import Counter
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from scout.arrays import Flags, Floats, Integers
-from scout.cohorts.notes import NoteKind
+from scout.cohorts.cohort import CohortError
+from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.habits import HABITS
-from scout.cohorts.reading.table import Cells
+from scout.cohorts.reading.table import Cells, is_text
+from scout.words import quoted
 
 _WORD = r"[°µμA-Za-z][°µμ²³A-Za-z]{0,11}(?:[23]| Hg| ?m2)?"
 _POWER_OF_TEN = r"(?:[x×*] ?)?10(?:[\^*eE]\d+|[⁰¹²³⁶⁹]+) ?"
@@ -19,22 +18,20 @@ _PER = r"(?:/[\w.µμ^²³]{1,10}(?: m[2²])?)"
 _UNIT = rf"%|[$£€]|(?:{_POWER_OF_TEN}|{_WORD}){_PER}{{0,3}}|/{_WORD}"
 # Endings that are surely units, unlike those of 1st and 2nd, or of the stages 3a and 3b.
 _SURE_UNIT = r".*/.*|%|°?[cf]|k?g|lbs?|[cm]?m|in|mm ?hg|kpa|m?l"
+_EXPONENT = r"(?:[eE][-+]?\d+)?"
 _PARTS = (
-    r"^(?P<limit>[<>]=?|[≤≥])?\s*[$£€]?(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?(?:[eE][-+]?\d+)?)"
+    rf"^(?P<limit>[<>]=?|[≤≥])?\s*[$£€]?(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT})"
     rf"(?P<plus>\+)?\s*(?P<unit>{_UNIT})?$"
 )
-# East Asian keyboards type these twins of the ASCII characters.
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
-
-
-def _style(decimal: str, thousands: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}}"
-    return rf"[-+]?(?:{grouped}|\d*)(?:[{decimal}]\d*)?{_EXPONENT}"
+# Twins of ASCII characters, from word processors and from East Asian keyboards.
+_TWINS = str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
+_TWINS |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def plain_numbers(cells: Cells) -> Floats | None:
     """The numbers, if every cell is a bare one with at most a decimal point."""
+    if not is_text(cells):
+        return cells.to_numpy(np.float64) if pd.api.types.is_numeric_dtype(cells) else None
     try:
         pa.array(cells.iloc[:100]).cast(pa.float64())
         return np.asarray(pa.array(cells).cast(pa.float64()), dtype=np.float64)
@@ -55,82 +52,79 @@ def as_typed(values: Floats) -> Floats:
     return typed
 
 
-@dataclass(frozen=True, eq=False)
 class Spellings:
     """A column's distinct texts, read both with a decimal point and with a decimal comma."""
 
-    texts: Cells
-    counts: Integers
-    by_point: Floats
-    by_comma: Floats
-    at_limit: Flags
-    has_unit: Flags
-    in_other_unit: Flags
-    units: Cells
-    unit: str
-    # For each habit that was undone: the texts that it changed, and a detail for its note.
-    habits: dict[NoteKind, tuple[Flags, str]]
-
-    @classmethod
-    def of(cls, name: str, texts: Cells, counts: Integers) -> "Spellings":
-        tidy = texts.str.translate(_FULL_WIDTH).str.replace("[\u00a0\u202f\u2009]", " ", regex=True)
-        tidy = tidy.str.replace("[\u2212\u2013]", "-", regex=True).str.replace("\u2019", "'")
-        tidy, habits = tidy.str.lstrip("'"), {}
+    def __init__(self, name: str, cells: Cells) -> None:
+        self._codes, distinct = pd.factorize(cells)
+        self._name, self._habits, self.texts = name, [], pd.Series(distinct)
+        self.counts = np.bincount(self._codes + 1)[1:]
+        tidy = self.texts.str.translate(_TWINS).str.lstrip("'")
         for kind, rule in HABITS.items():
             if rewritten := rule(name, tidy):
-                habits[kind] = (rewritten[0] != tidy).to_numpy(), rewritten[1]
+                self._habits.append((kind, (rewritten[0] != tidy).to_numpy(), rewritten[1]))
                 tidy = rewritten[0]
         parts = tidy.str.extract(_PARTS).fillna("")
-        units = parts["unit"].str.casefold()
-        tally: Counter[str] = Counter()
-        for unit, count in zip(units, counts, strict=True):
-            tally[unit] += int(count)
+        self.at_limit = ((parts["limit"] != "") | (parts["plus"] != "")).to_numpy()
+
         # One unit is dropped. A value in any other is not on the same scale, so it is not read.
-        named = [unit for unit, _ in tally.most_common() if unit]
-        usual = named[0] if named and (named == ["%"] or tally[named[0]] > tally[""]) else ""
-        digits = parts["digits"].where((units == "") | (units == usual), "")
-        has_unit = ((units == usual) & (units != "")).to_numpy()
+        units = parts["unit"].str.casefold()
+        tally = pd.Series(self.counts).groupby(units, sort=False).sum()
+        named = tally.drop("", errors="ignore")
+        is_usual = list(named.index) == ["%"] or named.max() > tally.get("", 0)
+        self._has_unit = units.isin([named.idxmax()] if is_usual else []).to_numpy()
+        self._unit = next(iter(parts["unit"][self._has_unit]), "")
+        self._units = parts["unit"].mask(self._has_unit, self._unit)
         is_sure = units.str.fullmatch(_SURE_UNIT).to_numpy()
-        spelt = str(parts["unit"][has_unit].iloc[0]) if usual else ""
-        return cls(
-            texts,
-            counts,
-            _values(digits, ".", ","),
-            _values(digits, ",", "."),
-            ((parts["limit"] != "") | (parts["plus"] != "")).to_numpy(),
-            has_unit,
-            is_sure & ~has_unit & is_sure[has_unit].any(),
-            parts["unit"].mask(has_unit, spelt),
-            spelt,
-            habits,
-        )
+        self.in_other_unit = is_sure & ~self._has_unit & is_sure[self._has_unit].any()
 
-    @property
-    def is_number(self) -> Flags:
-        return ~(np.isnan(self.by_point) & np.isnan(self.by_comma))
+        digits = parts["digits"].where((units == "") | self._has_unit, "")
+        self._by = {".": _values(digits, ".", ","), ",": _values(digits, ",", ".")}
+        point, comma = (~np.isnan(values) for values in self._by.values())
+        self.is_number = point | comma
+        # Such as 1,234, which is either a little over one or over a thousand.
+        self.is_ambiguous = point & comma & (self._by["."] != self._by[","])
+        # The decimal marks that some value here can only be read with.
+        self.marks_shown = {*np.where(point, ".", ",")[point != comma].tolist()}
 
-    @property
-    def is_ambiguous(self) -> Flags:
-        """Such as 1,234, which is either a little over one or over a thousand."""
-        differs: Flags = (self.by_point < self.by_comma) | (self.by_point > self.by_comma)
-        return differs
+    def read(self, mark: str, lines: Integers, notes: Notes) -> Floats:
+        """A number for each row, or NaN."""
+        values = np.where(np.isnan(self._by[mark]), np.fmax(*self._by.values()), self._by[mark])
+        name, texts = self._name, self.texts
+        bare = self.is_number & ~self._has_unit & (values != 0)
+        are_fractions = bare.any() and (values[bare] <= 1).all()
+        if self._unit == "%" and are_fractions and np.nanmedian(values[self._has_unit]) > 5:
+            raise CohortError(
+                f"{quoted(name)} mixes percentages with what may be fractions, such as "
+                f"{quoted(texts[bare].iloc[0])}. Write them all the same way."
+            )
 
-    @property
-    def marks_shown(self) -> set[str]:
-        """The decimal marks that some value here can only be read with."""
-        point, comma = ~np.isnan(self.by_point), ~np.isnan(self.by_comma)
-        return {mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()}
+        def seen(which: Flags, shown: Cells) -> Cells:
+            rows = np.append(which, False)[self._codes]
+            return pd.Series(pd.Categorical(shown)[self._codes[rows]], lines[rows])
 
-    def values(self, decimal: str) -> Floats:
-        first, second = self.by_point, self.by_comma
-        if decimal == ",":
-            first, second = second, first
-        return np.where(np.isnan(first), second, first)
+        def note(kind: NoteKind, which: Flags, shown: Cells = texts, **facts: object) -> None:
+            if which.any():
+                facts |= {"example": quoted(texts[which].iloc[0]), "number": values[which][0]}
+                notes.add(kind, name, values=seen(which, shown), **facts)
+
+        for kind, changed, detail in self._habits:
+            note(kind, changed & self.is_number, detail=detail)
+        if self.in_other_unit.any():
+            usual = seen(self._has_unit, self._units)
+            note(NoteKind.TWO_UNITS, self.in_other_unit, self._units, usual=usual)
+        else:
+            note(NoteKind.UNIT, self._has_unit, self._units)
+        note(NoteKind.GROUPED_DIGITS, self.is_ambiguous, mark=mark)
+        if "," in self.marks_shown and not self.is_ambiguous.any():
+            notes.add(NoteKind.DECIMAL_COMMAS, name)
+        note(NoteKind.AT_LIMITS, self.at_limit & self.is_number)
+        note(NoteKind.NOT_NUMBERS, ~self.is_number & ~self.in_other_unit)
+        return np.append(values, np.nan)[self._codes]
 
 
 def _values(digits: Cells, decimal: str, thousands: str) -> Floats:
-    fits = digits.str.fullmatch(_style(decimal, thousands)) & (digits != "")
-    bare = digits.where(fits).str.replace(f"[{thousands}' ]", "", regex=True)
-    bare = bare.str.replace(decimal, ".").str.lstrip("+")
-    values = plain_numbers(bare)
-    return pd.to_numeric(bare, errors="coerce").to_numpy(np.float64) if values is None else values
+    grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}' ]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+,\d{{3}}"
+    fits = digits.str.fullmatch(rf"[-+]?(?:{grouped}|\d*)(?:[{decimal}]\d*)?{_EXPONENT}")
+    bare = digits.where(fits & (digits != "")).str.replace(f"[{thousands}' ]", "", regex=True)
+    return bare.str.replace(decimal, ".").astype(np.float64).to_numpy()

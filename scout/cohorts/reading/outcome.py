@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Floats, Integers
+from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import Note, NoteKind, Notes
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.doubts import suspect_codes
@@ -40,33 +40,33 @@ def outcome_key(text: str) -> str:
         return key[:1] + key[1:].replace("_", " ").replace("-", " ")
 
 
-def distinct_results(columns: Columns, name: str) -> tuple["pd.Series[int]", list[str]]:
-    """Each row's position among the column's distinct results (-1 for a gap), and those results."""
-    codes, distinct = pd.factorize(columns.cells(name))
-    return pd.Series(codes), [cell_text(value) for value in distinct]
+def distinct_results(columns: Columns, name: str) -> list[str]:
+    return list(map(cell_text, columns.cells(name).dropna().unique()))
 
 
-def read_outcome(columns: Columns, name: str, choices: Choices, notes: list[Note]) -> Floats:
+def read_outcome(columns: Columns, name: str, choices: Choices, notes: Notes) -> Floats:
     """1 for ill, 0 for well, NaN where there is no clear result, or else `ANOTHER_RESULT`."""
     if choices.cutoff is not None:
         return _by_cutoff(columns, name, choices.cutoff, choices.ill_below, notes)
-    codes, texts = distinct_results(columns, name)
-    keys = [outcome_key(text) for text in texts]
+    table, (codes, distinct) = columns.table, pd.factorize(columns.cells(name))
+    texts = list(map(cell_text, distinct))
+    keys = list(map(outcome_key, texts))
     spelling = dict(zip(keys[::-1], texts[::-1], strict=True))
-    declared = {outcome_key(text) for text in columns.declared_missing(name)}
-    present = set(keys) - declared
+    present = set(keys) - set(map(outcome_key, columns.declared_missing(name)))
     ill, well = _sides(name, present, spelling, choices)
     unclear = present - ill - well - _NO_RESULT
-    if unclear and not (choices.positive and choices.negative):
-        lines = columns.table.lines[codes.isin([i for i, k in enumerate(keys) if k in unclear])]
-        raise _question(columns, name, [spelling[k] for k in sorted(unclear)], lines, ill, well)
-
-    meaning = dict.fromkeys(unclear, ANOTHER_RESULT) | dict.fromkeys(ill, 1.0)
-    meaning |= dict.fromkeys(well, 0.0)
+    sides = ((ill, 1.0), (well, 0.0), (unclear, ANOTHER_RESULT))
+    meaning = {key: result for side, result in sides for key in side}
     results: Floats = np.array([*(meaning.get(key, np.nan) for key in keys), np.nan])[codes]
+    if unclear:
+        others = table.on_lines(table.cells[name], results == ANOTHER_RESULT)
+        if not (choices.positive and choices.negative):
+            words = [spelling[key] for key in sorted(unclear)]
+            raise _question(columns, name, words, others.index.tolist(), ill, well)
+        notes.add(NoteKind.OTHER_RESULT, name, values=others)
     if ill and well and (ill, well) != ({"1"}, {"0"}):
         spelt: Cells = pd.Series([spelling[key] for key in keys], dtype="category").iloc[codes]
-        as_ill, as_well = (columns.table.on_lines(spelt, results == side) for side in (1, 0))
+        as_ill, as_well = (table.on_lines(spelt, results == side) for side in (1, 0))
         notes.append(Note.of(NoteKind.OUTCOME_WORDS, name, lines=(), values=as_ill, well=as_well))
     return results
 
@@ -102,12 +102,7 @@ def _sides(
 
 
 def _question(
-    columns: Columns,
-    name: str,
-    unclear: list[str],
-    lines: Integers,
-    ill: set[str],
-    well: set[str],
+    columns: Columns, name: str, unclear: list[str], lines: list[int], ill: set[str], well: set[str]
 ) -> CohortError:
     if len(unclear) > 5 and columns.holds_numbers(name):
         return CohortError(
@@ -126,9 +121,7 @@ def _question(
     return CohortError(f"{quoted(name)} holds {values}. Say which value means ill.", "positive")
 
 
-def _by_cutoff(
-    columns: Columns, name: str, cutoff: float, below: bool, notes: list[Note]
-) -> Floats:
+def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: Notes) -> Floats:
     if not columns.holds_numbers(name):
         raise CohortError(
             f"{quoted(name)} does not hold numbers, so it takes no cut-off. Say which value means "
@@ -139,10 +132,10 @@ def _by_cutoff(
     values = reading.values.to_numpy()
     notes += reading.notes
     rule = f"below {cutoff:g}" if below else f"{cutoff:g} or more"
-    notes.append(Note.of(NoteKind.OUTCOME_CUTOFF, name, rule=rule))
+    notes.add(NoteKind.OUTCOME_CUTOFF, name, rule=rule)
     for code in suspect_codes(name, values, columns.table.lines):
         side = "ill" if (code.values[0] >= cutoff) != below else "well"
-        notes.append(Note.of(NoteKind.CODE_IN_OUTCOME, name, side=side, **code.facts))
+        notes.add(NoteKind.CODE_IN_OUTCOME, name, side=side, **code.facts)
 
     # A result of "<7" lies below a cut-off of 7, and says nothing about one of 6.5.
     written = columns.table.cells[name].astype("str")

@@ -6,19 +6,18 @@ import os
 import re
 import zipfile
 import zlib
-from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
+from scout.cohorts.notes import Notes
 from scout.cohorts.reading.binary import read_binary
 from scout.cohorts.reading.decoding import decode
 from scout.cohorts.reading.delimited import read_delimited
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes
-from scout.cohorts.reading.records import as_one_row_each
+from scout.cohorts.reading.records import LAYOUTS
 from scout.cohorts.reading.table import Sheets, Table, fold, table_from_frame
 from scout.words import quoted, quoted_list
 
@@ -46,10 +45,11 @@ _UNREAD = {
 def open_sheets(
     source: Source, *, encoding: str | None = None, separator: str | None = None
 ) -> Sheets:
-    return {
-        name: as_one_row_each(sheet) if isinstance(sheet, Table) else sheet
-        for name, sheet in _as_saved(source, encoding, separator).items()
-    }
+    sheets = _as_saved(source, encoding, separator)
+    for table in (sheet for sheet in sheets.values() if isinstance(sheet, Table)):
+        for mend in LAYOUTS:
+            mend(table)
+    return sheets
 
 
 def _as_saved(source: Source, encoding: str | None, separator: str | None) -> Sheets:
@@ -62,7 +62,7 @@ def _as_saved(source: Source, encoding: str | None, separator: str | None) -> Sh
     for start, what in _UNREAD.items():
         if re.match(start, data):
             raise CohortError(f"This cannot be read, because it is {what}.")
-    notes: list[Note] = []
+    notes = Notes()
     return {"": read_delimited(decode(data, encoding, notes), separator, notes)}
 
 
@@ -90,9 +90,7 @@ def pick_sheet(sheets: Sheets, sheet: str | None, outcome: str | None = None) ->
     table = sheets[names[0]]
     if isinstance(table, CohortError):
         raise table
-    if len(sheets) == 1:
-        return table
-    return replace(table, notes=[Note.of(NoteKind.SHEET, sheet=quoted(names[0])), *table.notes])
+    return table
 
 
 def read_bytes(source: Source) -> bytes:

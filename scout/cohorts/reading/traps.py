@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Integers
-from scout.cohorts.notes import Note, NoteKind
-from scout.cohorts.reading.table import Cells
+from scout.cohorts.notes import NoteKind
+from scout.cohorts.reading.table import Cells, is_category
 
 # A pattern counts only if chance would produce it less than once in a million columns.
 _LOG_CHANCE = math.log(1e-6)
@@ -46,7 +46,7 @@ def _misses_no_case(values: Cells, ill: Flags) -> bool:
     cases = values[ill].dropna()
     if cases.empty:
         return False
-    if isinstance(values.dtype, pd.CategoricalDtype) or values.nunique() <= 2:
+    if is_category(values) or values.nunique() <= 2:
         sides, most_well = [values == cases.mode().iloc[0]], 0.5
     else:  # any strong measurement has a range that holds every case, so more is asked of it
         sides, most_well = [values >= cases.min(), values <= cases.max()], 0.2
@@ -72,7 +72,7 @@ def _beyond_chance(first: Flags, second: Flags) -> bool:
 
 def _separates(values: Cells, ill: Flags, share: float) -> bool:
     """Whether one rule on these values is right for this share of the ill, and of the well."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
+    if is_category(values):
         codes, levels = values.cat.codes.to_numpy(), len(values.cat.categories)
         among_ill, among_well = (
             np.bincount(codes[group], minlength=levels) / group.sum() for group in (ill, ~ill)
@@ -97,33 +97,24 @@ def ill_score_lower(score: Cells, ill: Flags) -> float:
     return float(-np.corrcoef(ranks[known], ill[known])[0, 1] * np.sqrt(known.sum()))
 
 
-def sorted_by_outcome(ill: Flags) -> Note | None:
-    switches = int((ill[1:] != ill[:-1]).sum())
-    expected = 2 * ill.sum() * (1 - ill.mean())
-    if not ((switches == 1 and _beyond_chance(ill, ill)) or switches < (expected - 20) / 5):
-        return None
-    return Note.of(NoteKind.SORTED_BY_OUTCOME, how="sorted" if switches == 1 else "bunched")
+def sorted_by_outcome(ill: Flags) -> str | None:
+    """A word for how the ill are lumped together, if they are."""
+    switches, cases = int((ill[1:] != ill[:-1]).sum()), int(ill.sum())
+    if switches == 1 and -_log_choose(len(ill), cases) < _LOG_CHANCE:
+        return "sorted"
+    return "bunched" if switches < (2 * cases * (1 - ill.mean()) - 20) / 5 else None
 
 
-def _all_differ(features: pd.DataFrame) -> bool:
-    """A quick proof that no row repeats: a weighted sum of its numbers never does."""
+def copied_rows(features: pd.DataFrame) -> Integers:
+    """Identical rows, where the features are too detailed for that to be a coincidence."""
+    sample = features.iloc[:: max(len(features) // 2000, 1)].drop_duplicates()
+    shares = (cells.value_counts(normalize=True, dropna=False) for _, cells in sample.items())
+    if math.prod((share**2).sum() for share in shares) * len(features) ** 2 > 0.01:
+        return np.empty(0, np.int64)
+    # Only rows whose numbers have the same weighted sum need to be compared.
     sums = np.zeros(len(features))
     for position, (_, column) in enumerate(features.select_dtypes("number").items()):
         sums += math.log(position + math.pi) * column.to_numpy()
-    return bool(np.diff(np.sort(sums)).all())
-
-
-def copied_rows(features: pd.DataFrame, lines: Integers) -> Note | None:
-    """Identical rows, where the features are too detailed for that to be a coincidence."""
-    sample = features.iloc[:: max(len(features) // 2000, 1)].drop_duplicates()
-    chance_of_a_match = math.prod(
-        float((column.value_counts(normalize=True, dropna=False) ** 2).sum())
-        for _, column in sample.items()
-    )
-    if chance_of_a_match * len(features) ** 2 > 0.01:
-        return None
-    if _all_differ(features):
-        return None
-    complete = features.notna().all(axis=1).to_numpy()
-    copies = pd.util.hash_pandas_object(features, index=False).duplicated().to_numpy() & complete
-    return Note.of(NoteKind.COPIED_ROWS, lines=lines[copies]) if copies.any() else None
+    ordered = np.sort(sums)
+    alike = features[np.isin(sums, ordered[1:][np.diff(ordered) == 0])].dropna()
+    return alike.index[alike.duplicated()].to_numpy()

@@ -3,17 +3,19 @@
 import io
 import re
 import zipfile
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.notes import Note, NoteKind
-from scout.cohorts.reading.grid import HEAD_ROWS, find_header, table_from_grid
+from scout.cohorts.notes import NoteKind, Notes
+from scout.cohorts.reading.grid import table_from_grid
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Sheets, Table, cell_text
+from scout.words import quoted
+
+_Cell = tuple[int, int]
 
 _HIDDEN_ROW = re.compile(rb'<row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 # A formula whose result is empty text has the type "str".
@@ -25,21 +27,20 @@ _UNSAVED_FORMULA = re.compile(
 def read_workbook(data: bytes) -> Sheets:
     from python_calamine import CalamineWorkbook
 
-    markup: dict[str, bytes] = {}
-    if data.startswith(b"PK"):
-        data, markup = _unzipped(data)
+    data, markup = _unzipped(data) if data.startswith(b"PK") else (data, {})
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets: Sheets = {}
     for name in workbook.sheet_names:
-        sheet = workbook.get_sheet_by_name(name)
+        sheet, notes = workbook.get_sheet_by_name(name), Notes()
+        if len(workbook.sheet_names) > 1:
+            notes.add(NoteKind.SHEET, sheet=quoted(name))
         try:
             check_shape(sheet.height - 1, sheet.width)
             rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-            notes = _fill_merged(rows, sheet.merged_cell_ranges or [])
-            table = table_from_grid(
-                pd.DataFrame(rows, dtype="str"), np.arange(len(rows)) + 1, notes
-            )
-            sheets[name] = _with_unseen(table, rows, markup.get(name, b""))
+            _fill_merged(rows, sheet.merged_cell_ranges or [], notes)
+            grid, lines = pd.DataFrame(rows, dtype="str"), np.arange(len(rows)) + 1
+            sheets[name] = table = table_from_grid(grid, lines, np.array([*map(len, rows)]), notes)
+            _note_unseen(table, rows, markup.get(name, b""))
         except CohortError as error:
             sheets[name] = error
     return sheets
@@ -65,27 +66,23 @@ def _unzipped(data: bytes) -> tuple[bytes, dict[str, bytes]]:
     }
 
 
-def _fill_merged(
-    rows: list[list[str]], ranges: list[tuple[tuple[int, int], tuple[int, int]]]
-) -> list[Note]:
+def _fill_merged(rows: list[list[str]], ranges: list[tuple[_Cell, _Cell]], notes: Notes) -> None:
     """Only downwards: a cell that is merged across columns is a title or a group's heading."""
     tall = [(top, end, at) for (top, at), (end, _) in ranges if top < min(end, len(rows))]
     for top, end, at in tall:
         for row in rows[top + 1 : end + 1]:
             row[at : at + 1] = rows[top][at : at + 1]
-    return [Note.of(NoteKind.MERGED_CELLS)] if tall else []
+    if tall:
+        notes.add(NoteKind.MERGED_CELLS)
 
 
-def _with_unseen(table: Table, rows: list[list[str]], markup: bytes) -> Table:
-    notes = list(table.notes)
+def _note_unseen(table: Table, rows: list[list[str]], markup: bytes) -> None:
     hidden = np.intersect1d([int(line) for line in _HIDDEN_ROW.findall(markup)], table.lines)
-    if len(hidden):
-        notes.append(Note.of(NoteKind.HIDDEN_ROWS, lines=hidden))
+    table.notes.add(NoteKind.HIDDEN_ROWS, lines=hidden)
     unsaved = set(map(_position, set(_UNSAVED_FORMULA.findall(markup))))
-    names = enumerate(find_header(rows[:HEAD_ROWS], range(HEAD_ROWS)).names) if unsaved else ()
-    if columns := [name.strip() for position, name in names if position in unsaved]:
-        notes.append(Note.of(NoteKind.UNSAVED_FORMULAS, *columns))
-    return replace(table, notes=notes)
+    above = (row[at] for row in rows[: table.lines[0] - 1] for at in sorted(unsaved) if row[at:])
+    if columns := dict.fromkeys(filter(None, map(table.called, above))):
+        table.notes.add(NoteKind.UNSAVED_FORMULAS, *columns)
 
 
 def _position(letters: bytes) -> int:
