@@ -184,10 +184,26 @@ HEADER, *ROWS = WORDED.to_csv(index=False).splitlines()
         ["Patient ID,Background,,Signs,,Result", ",Age,Sex,Temp °C,Cough,", *ROWS],
         [HEADER, "Number,How old?,Which sex?,How hot?,Any cough?,Swab", "a,b,c,d,e,f", *ROWS],
         [HEADER, *ROWS, "Mean,53,,37.2,,", "SD,21,,0.6,,", "Max,89,,39,,"],
+        [HEADER, ",,,°C,,", *ROWS],
+        [HEADER, ",,,-,,", *ROWS],
+        [HEADER, "---,---,---,---,---,---", *ROWS, "======"],
+        ["```csv", HEADER, *ROWS, "```"],
     ],
 )
 def test_rows_that_are_not_patients(lines):
-    assert_same_cohort(scout.read_cohort("\n".join(lines).encode(), "Result"), CLEAN)
+    cohort = scout.read_cohort("\n".join(lines).encode(), "Result")
+    assert_same_cohort(cohort, CLEAN)
+    assert cohort.unlabelled.empty
+
+
+def test_a_patient_whose_every_result_is_a_dash_is_no_underline():
+    rows = ["Nitrite,Blood,Culture", *["-,-,-", "+,-,+", "-,+,-", "+,+,-", "-,-,+"] * 4, "-,-,-"]
+    assert len(scout.read_cohort("\n".join(rows).encode(), "Culture")) == 21
+
+
+def test_stray_punctuation_changes_no_result():
+    typed = WORDED["Result"] + repeated(["", ".", ",", " ;"]).astype(str)
+    assert_same_cohort(read(TABLE.assign(Result=typed)), CLEAN)
 
 
 def test_a_gap_in_the_first_row_does_not_make_it_a_header():

@@ -99,7 +99,9 @@ def _is_labels(rows: Sequence[Row]) -> bool:
     over_numbers = {cell for cell, below in words if _is_numeric(below)}
     over_either = over_numbers | {cell for cell, below in words if _is_categorical(below)}
     is_new = not any(cell in below for cell, below in columns)
-    return bool(over_numbers) and len(over_either) >= 2 and is_new
+    # Such as a lone unit, or the dashes with which a database underlines the names.
+    is_bare = all(_is_numeric(below) or not cell.strip("-=:") for cell, below in columns)
+    return is_new and (is_bare or (bool(over_numbers) and len(over_either) >= 2))
 
 
 def table_from_grid(grid: pd.DataFrame, lines: Integers, widths: Integers, notes: Notes) -> Table:

@@ -6,6 +6,7 @@ import pandas as pd
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind, Notes
+from scout.cohorts.reading.categories import unpunctuated
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.doubts import suspect_codes
@@ -37,6 +38,7 @@ def outcome_key(text: str) -> str:
     try:
         return cell_text(float(key.replace(",", ".")) + 0.0)
     except ValueError:
+        key = unpunctuated(key)
         return key[:1] + key[1:].replace("_", " ").replace("-", " ")
 
 

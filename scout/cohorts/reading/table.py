@@ -155,7 +155,9 @@ def _footer(columns: list[Cells], has_one_cell: Flags, keep: Flags) -> list[int]
         cell = first.iloc[row]
         if not isinstance(cell, str) or (first == cell).sum() > 1:
             break
-        is_remark = has_one_cell[row] and len(columns) > 2 and " " in cell
+        is_remark = (
+            has_one_cell[row] and len(columns) > 2 and bool(re.search(r" |^[-=`*_]{3}", cell))
+        )
         if not (is_remark or _SUMMARY_ROW.match(cell) or _STATISTIC.fullmatch(cell)):
             break
         is_sure = bool(footer) or not _STATISTIC.fullmatch(cell) or not keep[row - 1]
