@@ -1,22 +1,21 @@
 """The time to build a card, in statsmodels fits of the same patients."""
 
-import timeit
 from collections.abc import Iterator
 
-import numpy as np
 import statsmodels.api as sm
 
 import scout
 from benchmarks.cohorts import Named, logistic
 from benchmarks.evidence import table
+from benchmarks.speed import medians
 
 
 def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
     cohort = logistic(15_000, 0, features=50)
     design, outcome = sm.add_constant(cohort.features.to_numpy()), cohort.outcome.to_numpy()
-    works = (lambda: scout.build_rule(cohort), lambda: sm.Logit(outcome, design).fit(disp=False))
-    # Taking turns spreads any change in the machine's load over both.
-    card, fit = np.median([[timeit.timeit(work, number=1) for work in works] for _ in range(7)], 0)
+    card, fit = medians(
+        lambda: scout.build_rule(cohort), lambda: sm.Logit(outcome, design).fit(disp=False)
+    )
     times = {
         "ours": f"{card:.2f} s",
         "one `Logit` fit": f"{fit:.3f} s",

@@ -36,7 +36,7 @@ def _timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def _medians(*works: Callable[[], object]) -> list[float]:
+def medians(*works: Callable[[], object]) -> list[float]:
     """Taking turns spreads any change in the machine's load over all of them."""
     return np.median([[_timed(work) for work in works] for _ in range(9)], axis=0).tolist()
 
@@ -59,7 +59,7 @@ def _replaying() -> Iterator[dict[str, str]]:
     clinic = scout.Clinic(
         per_day=1000, turnaround=2, capacity=600, always_test=[("x1", ">", 2)], max_risk=0.3
     )
-    million, in_a_clinic, tenth, fit = _medians(
+    million, in_a_clinic, tenth, fit = medians(
         partial(scout.replay, large),
         partial(scout.replay, large, clinic=clinic, limit_by=("x2", [0])),
         partial(scout.replay, small),
@@ -80,7 +80,7 @@ def _one_at_a_time() -> Iterator[dict[str, str]]:
     cohort = scout.Cohort(numbers.fillna(numbers.median()), sample.outcome)
     yield from _against_river(cohort, "chop-covid")
     clinic = scout.Clinic(always_test=[("Age (years)", "<", 1)], max_risk=0.2)
-    times = _medians(
+    times = medians(
         _live(sample, late_by=300, clinic=clinic, limit_by="Sex"), _live(sample, late_by=0)
     )
     late, prompt = (1e6 * seconds / len(sample) for seconds in times)
@@ -115,7 +115,7 @@ def _against_river(cohort: scout.Cohort, name: str) -> Iterator[dict[str, str]]:
             if sampler.predict_one(patient)[1]:
                 sampler.learn_one(patient, ill)
 
-    times = _medians(_live(cohort, late_by=0), partial(rivers, False), partial(rivers, True))
+    times = medians(_live(cohort, late_by=0), partial(rivers, False), partial(rivers, True))
     own, bare, scaled = (1e6 * seconds / len(cohort) for seconds in times)
     task = f"one at a time: {name}, {cohort.features.shape[1]} features"
     yield _row(task, own, "River's `EntropySampler` on its logistic regression", bare, "µs")
@@ -129,14 +129,26 @@ def _reading() -> Iterator[dict[str, str]]:
         sex=rng.choice(["Female", "Male"], len(cohort)),
         result=cohort.outcome,
     )
-    data, part = (rows.to_csv(index=False).encode() for rows in (whole, whole[:100_000]))
-    own, tenth, plain = _medians(
+    size = len(whole)
+    untidy = whole.iloc[:, 4:].assign(
+        record_id=[f"P{n:07}" for n in range(size)],
+        seen=(pd.Timestamp("2020-01-01") + pd.to_timedelta(np.arange(size) // 1000, "D")).date,
+        wbc=np.char.add(rng.integers(2, 30, size).astype(str), rng.choice(["", " H", " L"], size)),
+        crp=np.where(rng.random(size) < 0.1, "NA", rng.integers(1, 200, size).astype(str)),
+        result=np.where(rng.random(size) < 0.2, "", np.where(whole["result"], "Yes", "No")),
+    )
+    data, part, export = (t.to_csv(index=False).encode() for t in (whole, whole[:100_000], untidy))
+    own, tenth, plain, own_export, plain_export = medians(
         lambda: scout.read_cohort(io.BytesIO(data), "result"),
         lambda: scout.read_cohort(io.BytesIO(part), "result"),
         lambda: pd.read_csv(io.BytesIO(data)),
+        lambda: scout.read_cohort(io.BytesIO(export), "result"),
+        lambda: pd.read_csv(io.BytesIO(export)),
     )
     yield _row("read 1,000,000 rows, 12 columns", own, "`pandas.read_csv`", plain)
     yield _row("read 1,000,000 rows, 12 columns", own, "read 100,000", tenth)
+    task = "the same, with identifiers, dates, flags, NA and a fifth untested"
+    yield _row(task, own_export, "`pandas.read_csv`", plain_export)
 
 
 def _peak_megabytes() -> float:
