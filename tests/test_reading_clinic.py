@@ -187,6 +187,7 @@ HEADER, *ROWS = WORDED.to_csv(index=False).splitlines()
         [HEADER, ",,,°C,,", *ROWS],
         [HEADER, ",,,-,,", *ROWS],
         [HEADER, "---,---,---,---,---,---", *ROWS, "======"],
+        [f"{HEADER},", "---,---,---,---,---,---,---", *(f"{row}," for row in ROWS)],
         ["```csv", HEADER, *ROWS, "```"],
     ],
 )
@@ -199,6 +200,13 @@ def test_rows_that_are_not_patients(lines):
 def test_a_patient_whose_every_result_is_a_dash_is_no_underline():
     rows = ["Nitrite,Blood,Culture", *["-,-,-", "+,-,+", "-,+,-", "+,+,-", "-,-,+"] * 4, "-,-,-"]
     assert len(scout.read_cohort("\n".join(rows).encode(), "Culture")) == 21
+
+
+@pytest.mark.parametrize("first", ["NA,NA,NA", "7 months,,"])
+def test_a_first_patient_with_little_recorded_is_no_row_of_units(first):
+    header, *rows = TABLE[["Age", "Temp °C", "Result"]].to_csv(index=False).splitlines()
+    cohort = scout.read_cohort("\n".join([header, first, *rows]).encode(), "Result")
+    assert cohort.unlabelled_extra["line"].tolist() == [2]
 
 
 def test_stray_punctuation_changes_no_result():

@@ -156,10 +156,8 @@ class _Builder:
         cells, others = self._table.cells, {}
         for name in cells.columns.drop([self._outcome, *features]):
             others[name] = Reading(cells[name], Notes())
-            if name != self._identifier and self._columns.kind(name) in (
-                Kind.NUMBER,
-                Kind.CATEGORY,
-            ):
+            kind = self._columns.kind(name)
+            if name != self._identifier and kind in (Kind.NUMBER, Kind.CATEGORY):
                 with suppress(CohortError):
                     others[name] = self._columns.as_feature(name)
         line = "line"

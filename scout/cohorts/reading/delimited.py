@@ -32,6 +32,7 @@ def read_delimited(text: str, separator: str | None, notes: Notes) -> Table:
         )
     if declared := re.match(r'"?sep=(.)"?[,;\t ]*(?=\n)', text, re.IGNORECASE):
         separator, text = separator or declared[1], text[declared.end() :]
+    text = text.rstrip("\n")
     separator = "\t" if separator in ("tab", "\\t") else separator
     separator = separator or _find_separator(text)
     if len(separator) != 1 or separator in '"\n\r':
@@ -76,8 +77,7 @@ def _cells(text: str, separator: str) -> tuple[pd.DataFrame, Integers]:
     breaks = breaks if breaks <= MOST_ROWS else re.sub(_QUOTED_CELL, "", text).count("\n")
     check_shape(breaks - HEAD_ROWS, usual)
     # This extra row joins the one above if, and only if, a quotation mark is left open.
-    last = ("" if text.endswith("\n") else "\n") + separator * (usual - 1) + 'end"'
-    grid, uneven = _parse(text + last, separator, usual)
+    grid, uneven = _parse(f'{text}\n{separator * (usual - 1)}end"', separator, usual)
     widths = np.full(len(grid) + len(uneven), usual)
     if uneven:
         positions = [row.number - 1 for row in uneven]

@@ -50,7 +50,7 @@ def _find_header(head: Sequence[Row], lines: Integers, notes: Notes) -> tuple[li
         notes.add(NoteKind.TITLES, skipped=count_of(titles, "line"))
     # A second row that names columns which the first does not sits under group headings.
     pairs = list(zip_longest(names, head[labels[0]], fillvalue="")) if labels else []
-    if any(lower.strip() and not upper.strip() for upper, lower in pairs[1:]):
+    if any(re.search(r"\w", lower) and not upper.strip() for upper, lower in pairs[1:]):
         names = [lower.strip() or upper for upper, lower in pairs]
     else:
         notes.add(NoteKind.LABEL_ROWS, lines=lines[labels])
@@ -70,8 +70,13 @@ def _is_numeric(cells: list[str]) -> bool:
     return bool(cells) and sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) >= 0.8 * len(cells)
 
 
+def _is_underline(row: Row) -> bool:
+    """A database prints dashes under the column names."""
+    return not "".join(row).strip("-=: ")
+
+
 def _names_columns(head: Sequence[Row], position: int) -> bool:
-    return not any(
+    return not _is_underline(head[position]) and not any(
         _NUMBER.fullmatch(cell) or cell in below
         for cell, below in _columns_under(head[position], head[position + 1 :])
     )
@@ -99,9 +104,9 @@ def _is_labels(rows: Sequence[Row]) -> bool:
     over_numbers = {cell for cell, below in words if _is_numeric(below)}
     over_either = over_numbers | {cell for cell, below in words if _is_categorical(below)}
     is_new = not any(cell in below for cell, below in columns)
-    # Such as a lone unit, or the dashes with which a database underlines the names.
-    is_bare = all(_is_numeric(below) or not cell.strip("-=:") for cell, below in columns)
-    return is_new and (is_bare or (bool(over_numbers) and len(over_either) >= 2))
+    is_lone_unit = len(columns) == 1 and not re.search(r"\d", columns[0][0])
+    are_words = bool(over_numbers) and (is_lone_unit or len(over_either) >= 2)
+    return is_new and (are_words or _is_underline(rows[0]))
 
 
 def table_from_grid(grid: pd.DataFrame, lines: Integers, widths: Integers, notes: Notes) -> Table:
