@@ -96,6 +96,17 @@ def test_the_gate_keeps_every_bound_within_its_allowance(seed, limits):
         assert (ledger.bound <= allowances[ledger.limit.kind] + 1e-9).all()
 
 
+def test_skipped_patients_who_come_back_ill_buy_no_allowance():
+    cohort, missed = logistic_cohort(8000, 0, slope_norm=1), 0
+    policy = scout.make_policy(reference=cohort.features, horizon=len(cohort), max_missed=0.3)
+    for key, patient in enumerate(cohort.features.to_dict("records")):
+        tested, ill = policy.decide(patient, key=key).test, int(cohort.outcome[key])
+        missed += ill and not tested
+        if tested or ill:
+            policy.learn(ill, key=key)
+    assert 0.2 < missed / cohort.outcome.sum() <= 0.3
+
+
 def test_the_bound_covers_the_unseen_mistakes():
     runs = [scout.replay(logistic_cohort(1000, seed), seed=seed) for seed in range(40)]
     wrong = [(run.decisions["prediction"] != run.decisions["truth"]).cumsum() for run in runs]

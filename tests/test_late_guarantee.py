@@ -52,13 +52,14 @@ def test_every_bet_passes_the_gate_as_the_method_states_it(bets, limits, limit_b
     )
     kinds = [name for name in limits if name != "promise"]
     opening = math.log(groups.nunique() * len(kinds) / delta)
-    entries, ledgers, rates, guesses = defaultdict(dict), {}, {}, []
+    entries, ledgers, rates, guesses, ordered = defaultdict(dict), {}, {}, [], []
     seen, cases, due, books, tight = defaultdict(int), defaultdict(int), defaultdict(list), {}, 0
 
     for t, patient in enumerate(table.to_dict("records")):
         decision, group = policy.decide(patient, key=t), groups[t]
         seen[group] += 1
         guesses.append(decision.prediction)
+        ordered.append(decision.test)
         assert (t in bets) == (decision.test_probability < 1)
         if t in bets:
             ledger, bet = bets[t]
@@ -91,7 +92,7 @@ def test_every_bet_passes_the_gate_as_the_method_states_it(bets, limits, limit_b
             due[t + rng.integers(25) + 10 * ill].append((t, None if rng.random() < 0.01 else ill))
         for key, result in due.pop(t, []):
             policy.learn(result, key=key)
-            cases[groups[key]] += result == 1
+            cases[groups[key]] += result == 1 and ordered[key]
             if key in books and entries[books[key]][key] is None:
                 bet, guess = bets[key][1], guesses[key]
                 entries[books[key]][key] = -bet.refund if result == guess else bet.charge

@@ -79,8 +79,6 @@ class Policy(ABC):
         self._arrivals = setup.arrivals
         self._horizon = setup.horizon or _FIRST_HORIZON
         self._next_refit = 0
-        # By group: the cases whose result is back.
-        self._confirmed_cases = [0.0] * len(setup.group_sizes)
         self._new_results: dict[int, float] = {}
         # By patient: stakes that `told` has left for `_settle`, when the result comes.
         self._open_stakes: dict[int, Any] = {}
@@ -103,13 +101,17 @@ class Policy(ABC):
         """Hear what the coin did with a proposal that had a stake, if the clinic let it stand."""
 
     def learn(self, patient: int, outcome: float | None) -> None:
-        """Take a result, or None if it is lost. A clinician may have ordered the test."""
+        """Take the result of a test that the loop ordered, or None if it is lost."""
         if outcome is not None:
             self._new_results[patient] = outcome
             if outcome:
-                self._confirmed_cases[self._arrivals.groups[patient]] += 1.0
+                self._found_a_case(patient)
         if patient in self._open_stakes:
             self._settle(patient, outcome, self._open_stakes.pop(patient))
+
+    def overhear(self, patient: int, outcome: float) -> None:
+        """Take the result of a patient who was left untested. It only teaches the model."""
+        self._new_results[patient] = outcome
 
     def bounds(self) -> dict[Limit, Floats]:
         """For each limit, the policy's own bound on its mistakes after each patient."""
@@ -134,6 +136,9 @@ class Policy(ABC):
     @abstractmethod
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
         """The outlook for these patients, or for the first few of them."""
+
+    def _found_a_case(self, patient: int) -> None:  # noqa: B027
+        """Hear at once that a test which the loop ordered was positive."""
 
     def _settle(self, patient: int, outcome: float | None, stake: Any) -> None:  # noqa: B027
         """Act at once on a result, without waiting for the next refit."""

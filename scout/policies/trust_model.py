@@ -123,17 +123,21 @@ class TrustingScout(ModelledPolicy):
         self._fit: Fit | None = None
         # How far the results since the last fit would move its coefficients.
         self._step: Floats = np.zeros(setup.width)
+        self._cases_found = 0.0
 
     def propose(self, cue: tuple[Proposal, _Candidate | None]) -> Proposal:
         test, candidate = cue
         if candidate is None:
             return test
         estimate, t, exposure = candidate
-        allowance = estimate.limit.allowance(t, self._confirmed_cases[0])
+        allowance = estimate.limit.allowance(t, self._cases_found)
         return estimate.skip_within(allowance, exposure, test.guess) or test
 
     def told(self, patient: int, stake: tuple[_Estimate, int, Floats, float], tested: bool) -> None:
         stake[0].enter(patient, *stake[1:])
+
+    def _found_a_case(self, patient: int) -> None:
+        self._cases_found += 1.0
 
     def bounds(self) -> dict[Limit, Floats]:
         return {
@@ -157,7 +161,7 @@ class TrustingScout(ModelledPolicy):
             self._take_up_the_new_fit()
         ahead = max(min(self.seen, (self._horizon - self.seen) / 2), self._block_length())
         for estimate in self._estimates:
-            allowance = estimate.limit.allowance(self.seen, self._confirmed_cases[0])
+            allowance = estimate.limit.allowance(self.seen, self._cases_found)
             estimate.plan(ahead, allowance * (self.seen + ahead) / self.seen)
 
     def _take_up_the_new_fit(self) -> None:

@@ -89,7 +89,8 @@ class LivePolicy:
         Args:
             outcome: 1 for ill, 0 for well, or None if it will never come.
             key: The key given to `decide`. It may be that of a patient whom the policy left
-                untested, if a clinician tested them all the same.
+                untested, if a clinician tested them all the same or they came back ill. That
+                result teaches the risk model, and adds nothing to the allowance of missed cases.
 
         Raises:
             RuntimeError: No such patient was decided about, or their result was learnt already.
@@ -108,8 +109,11 @@ class LivePolicy:
             raise ValueError(
                 f"The outcome must be 1 (ill) or 0 (well), or None if it is lost, not {outcome!r}."
             )
-        result = None if outcome is None else float(outcome)
-        self._screening.policy.learn(patients.pop(key), result)
+        policy, patient = self._screening.policy, patients.pop(key)
+        if patients is self._awaited:
+            policy.learn(patient, None if outcome is None else float(outcome))
+        elif outcome is not None:
+            policy.overhear(patient, float(outcome))
 
 
 def make_policy(

@@ -12,7 +12,8 @@ from scout.policies.spot_checks.planner import Planner
 class Account:
     """Ties a limit's allowance to the ledger that proves it and the planner that spends it.
 
-    The guarantee fails if the allowance can fall, or if it counts a case that is not confirmed.
+    The guarantee fails if the allowance can fall, or if it counts a case that was sent home: that
+    mistake would pay for further ones.
 
     Args:
         limit: What is limited.
@@ -27,17 +28,20 @@ class Account:
         self.plan: Plan | None = None
         self._promised_from = float(promised_from)
         self._per_patient, self._per_case = limit.allowance(1.0, 0.0), limit.allowance(0.0, 1.0)
+        self._cases_found = 0.0
 
-    def allowance(self, t: float, confirmed_cases: float) -> float:
+    def count_a_case(self) -> None:
+        """For a case found by a test that the policy or the clinic's conditions ordered."""
+        self._cases_found += 1.0
+
+    def allowance(self, t: float) -> float:
         """A: the mistakes allowed by the group's patient t."""
         counted = t if t > self._promised_from else self._promised_from
-        return self._per_patient * counted + self._per_case * confirmed_cases
+        return self._per_patient * counted + self._per_case * self._cases_found
 
-    def replan(
-        self, margins: Floats, may_skip: Flags, seen: float, horizon: float, confirmed_cases: float
-    ) -> None:
+    def replan(self, margins: Floats, may_skip: Flags, seen: float, horizon: float) -> None:
         """Plan for patients like these. `seen` and `horizon` count the group's own patients."""
-        now = self.allowance(seen + 1.0, confirmed_cases)
+        now = self.allowance(seen + 1.0)
         final = now * horizon / max(seen + 1, self._promised_from)
         self.plan = self.planner.plan(margins, may_skip, (now, final), seen, horizon)
 

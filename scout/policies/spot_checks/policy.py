@@ -130,8 +130,7 @@ class SpotCheckScout(ModelledPolicy):
         # The patient takes the guess whose ledger asks for the lower chance of a test.
         for option in planned:
             account, bet = option.stake.account, option.stake.bet
-            allowance = account.allowance(t, self._confirmed_cases[group])
-            headroom = account.ledger.headroom(bet.rate, allowance)
+            headroom = account.ledger.headroom(bet.rate, account.allowance(t))
             allowed = option if bet.fee <= headroom else _cut_to_fit(option.stake, headroom)
             if allowed is not None and allowed.probability < best.probability:
                 best = allowed
@@ -142,6 +141,10 @@ class SpotCheckScout(ModelledPolicy):
         stake.account.ledger.enter(patient, stake.bet, tested)
         if tested:
             self._open_stakes[patient] = stake
+
+    def _found_a_case(self, patient: int) -> None:
+        for account in self.accounts[self._arrivals.groups[patient]]:
+            account.count_a_case()
 
     def _settle(self, patient: int, outcome: float | None, stake: _Stake) -> None:
         stake.account.ledger.close(patient, outcome == stake.guess)
@@ -178,7 +181,7 @@ class SpotCheckScout(ModelledPolicy):
                 signs = account.limit.signs(score)
                 margins = signs * self._calibration.corrected(score)
                 may_skip = self._arrivals.may_skip(always, expit(score), signs)
-                account.replan(margins, may_skip, seen, horizon, self._confirmed_cases[group])
+                account.replan(margins, may_skip, seen, horizon)
             edges = band(self._limits, [account.tau for account in accounts])
             self._edges[group] = [expit(self._calibration.uncorrected(float(e))) for e in edges]
 
