@@ -8,10 +8,11 @@ from pathlib import Path
 from benchmarks.cohorts import further_cohorts
 from benchmarks.evidence import publish
 
-# Each module has measure(further), which yields (block name, Markdown) pairs.
+# Each module has measure(further), which yields (block name, Markdown). One with no name is printed.
 SECTIONS = (
     "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
     "waits", "untested", "logs", "browser", "rules", "rules_truth", "rules_speed",
+    "worklists",
 )  # fmt: skip
 
 
@@ -30,7 +31,8 @@ def main() -> None:
         started = time.perf_counter()
         for name, text in importlib.import_module(f"benchmarks.{section}").measure(further):
             print(f"{name}\n{text}\n", flush=True)
-            publish(name, text)
+            if name:
+                publish(name, text)
         print(f"{section} took {time.perf_counter() - started:.0f} s\n", flush=True)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.evidence import ROOT
 
-RELEASE = "2a71f99"
+RELEASE = "6d49400"
 
 
 @contextmanager

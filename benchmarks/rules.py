@@ -13,7 +13,7 @@ from benchmarks.evidence import table
 from benchmarks.runs import in_parallel
 from scout.arrays import Flags
 from scout.rules.later import some_of
-from scout.rules.rule import screen
+from scout.rules.scoring import screen
 from scout.screening.replay import arrival_order
 
 _LIMITS = (0.1, 0.05)

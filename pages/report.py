@@ -5,7 +5,7 @@ import streamlit as st
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
-from scout.dashboard.rule_form import rule_for_the_report
+from scout.dashboard.rule_form import rule_for_the_report, study_of
 from scout.dashboard.selection import about_the_cohort
 from scout.dashboard.widgets import download, progress_bar
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
@@ -22,8 +22,8 @@ session.show_headline(assessment)
 st.markdown(
     "The report is one file for a committee, which opens offline and prints well. It holds the "
     "question, the promise, the results and a command that reproduces them. It names no patient, "
-    f"and describes no group of under {FEWEST_TO_NAME}. Its command repeats your file's name and "
-    "your choices about it."
+    f"and describes no group of under {FEWEST_TO_NAME}. Its command leaves blanks for your file's "
+    "name, and for any value that could single a patient out."
 )
 columns = remembered("subgroups", session.cohort_key(), lambda: subgroup_columns(cohort))
 
@@ -47,7 +47,9 @@ key = session.run_key(), by, rule
 if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
     with session.explaining_errors(), progress_bar("Trying other limits") as progress:
         html = remembered(
-            "report", key, lambda: build_report(scenario, assessment, by, progress, rule)
+            "report",
+            key,
+            lambda: build_report(scenario, assessment, by, progress, rule and study_of(rule)),
         )
     st.download_button(
         "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"

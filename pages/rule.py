@@ -6,11 +6,10 @@ import streamlit as st
 
 from scout.cohorts.cohort import Caution, CohortError
 from scout.dashboard import pilot_view, rule_form, rule_view, session
-from scout.dashboard.memory import remembered
 from scout.dashboard.steps import link_to_next_step
 from scout.dashboard.widgets import escaped
 from scout.rules.certificate import TooFewCasesError
-from scout.rules.later import Later, try_on_later_patients
+from scout.rules.later import Later
 from scout.rules.rule import Rule
 from scout.rules.stored import read_rule
 from scout.wording import rule as wording
@@ -26,8 +25,8 @@ def saved_rule() -> tuple[Rule, Views]:
         st.stop()
     rule = read_rule(upload.data)
     st.markdown(f"**{escaped(wording.quote(rule))}**")
-    if scope := wording.scope(rule):
-        st.warning(escaped(scope))
+    for caution in wording.cautions(rule):
+        st.warning(escaped(caution))
     st.caption("This rule comes from its file. The sidebar does not change it.")
     return rule, {"The rule": lambda: rule_view.show_card(rule, None)}
 
@@ -39,20 +38,15 @@ def new_rule(form: str) -> tuple[Rule, Views]:
     if not recipes:
         st.stop()
     with st.spinner(f"Building the rule on {len(scenario.cohort):,} patients…", show_time=True):
-        rule, later = remembered(
-            "rule",
-            (session.run_key(), recipes[0]),
-            lambda: (recipes[0].build(scenario), try_on_later_patients(scenario, recipes[0])),
-        )
-    warning = None
-    if isinstance(later, Later) and wording.went_wrong_later(later):
-        warning = wording.on_later_patients(later)
+        study = rule_form.study_of(recipes[0])
+        rule, later = study.rule, study.later
+    if (warning := wording.later_warning(later)) and isinstance(later, Later):
         (st.error if later.failures else st.warning)(
             f"{escaped(warning)}\n\n{escaped(wording.scout_instead(later))}"
         )
     st.markdown(f"**{escaped(wording.quote(rule))}**")
     st.caption(escaped(f"{scenario.origin.title}. {wording.basis(rule)}"))
-    for caution in wording.cautions(rule, scenario.cohort):
+    for caution in wording.cautions(rule):
         st.warning(escaped(caution))
     if cautions := sum(isinstance(note, Caution) for note in scenario.cohort.notes):
         label = f"Cautions about this cohort: {cautions}. Read them on the Cohort page."
@@ -65,7 +59,7 @@ def new_rule(form: str) -> tuple[Rule, Views]:
 
     return rule, {
         "The rule": show_rule,
-        "Side by side": lambda: rule_view.show_side_by_side(scenario, recipes[0]),
+        "Side by side": lambda: rule_view.show_side_by_side(study),
         "Later patients": lambda: rule_view.show_later(later),
     }
 

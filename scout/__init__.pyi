@@ -7,8 +7,8 @@ from .experiments.comparison import compare
 from .measures.from_log import estimate_from_log, read_log
 from .measures.practice import Practice
 from .models.online import ProbabilityModel
+from .pilots.check import RuleCheck, check_rule
 from .rules.build import build_rule
-from .rules.pilot import RuleCheck, check_rule
 from .rules.rule import Rule
 from .rules.stored import read_rule
 from .screening.clinic import Clinic

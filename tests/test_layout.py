@@ -6,8 +6,8 @@ from pathlib import Path
 import scout
 
 LAYERS = [
-    "cohorts", "models", "policies", "screening", "measures", "experiments", "rules", "wording",
-    "charts", "report", "lessons", "cascade", "dashboard", "cli",
+    "cohorts", "models", "policies", "screening", "measures", "experiments", "rules", "pilots",
+    "wording", "charts", "report", "lessons", "cascade", "dashboard", "cli",
 ]  # fmt: skip
 
 

@@ -13,9 +13,9 @@ from scipy.special import betaln
 
 import scout
 from scout.cli.main import main
-from scout.rules.evidence import Evidence
-from scout.rules.plan import cases_to_a_verdict, plan_pilot
-from scout.rules.ward import ACTION
+from scout.pilots.decisions import ACTION
+from scout.pilots.evidence import Evidence
+from scout.pilots.plan import cases_to_a_verdict, plan_pilot
 from scout.wording.pilot import findings
 from tests.helpers import logistic_cohort, most_breaches, read
 from tests.test_rule import ward
@@ -91,6 +91,7 @@ def command(rule, tmp_path, capsys, monkeypatch):
 
     def run(step, table, *flags, **writing):
         table.to_csv("ward.csv", index=False, **writing)
+        (tmp_path / "list.csv").unlink(missing_ok=True)
         how = ["--out", "list.csv"] if step == "apply" else ["--json"]
         assert main(["rule", step, "rule.json", "ward.csv", *how, *flags]) == 0
         printed = capsys.readouterr().out
@@ -183,7 +184,8 @@ def test_the_command_builds_the_librarys_rule_and_its_report_again(rule, tmp_pat
     assert "about 90 a week" in (tmp_path / "plan.html").read_text(encoding="utf-8")
     assert main([*build, "--score", "Temp °C", "Age", "--report", "first.html"]) == 0
     report = (tmp_path / "first.html").read_text(encoding="utf-8")
-    assert main(shlex.split(unescape(re.search('id="command">(.*?)<', report)[1]))[1:]) == 0
+    again = unescape(re.search('id="command">(.*?)<', report)[1]).replace("FILE", "past.csv")
+    assert main(shlex.split(again)[1:]) == 0
     assert (tmp_path / "rule-report.html").read_text(encoding="utf-8") == report
 
 

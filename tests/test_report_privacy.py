@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from scout.cli.main import main
 from scout.cohorts.sharing import shareable_groups
 from scout.experiments import parallel
 from scout.report.build import build_report
@@ -114,3 +115,30 @@ def test_the_command_is_quoted_for_every_shell():
     assert subprocess.check_output(["sh", "-c", posix], text=True).splitlines() == awkward
     assert powershell.endswith("""'$x "y" it''s' '%PATH%\\'""")
     assert cmd.endswith('''^"$x \\^"y\\^" it's^" ^"^%PATH^%\\\\^"''')
+
+
+@pytest.mark.parametrize(
+    "command", ["report --policy test-all --out", "rule build --out r --report"]
+)
+def test_what_the_user_chose_is_withheld_and_can_be_filled_in(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = patients(600).replace({"Result": {1: "Grew", 0: "Sterile"}}).astype({"Age": str})
+    chosen = {"FILE": "MARK Smith.csv", "VALUE-1": "Grew - phoned MARK", "VALUE-2": "ask MARK"}
+    table.loc[3, "Result"], table.loc[4, "Age"] = chosen["VALUE-1"], chosen["VALUE-2"]
+    table.to_csv(chosen["FILE"], index=False)
+    flags = "FILE --outcome Result --positive Grew --positive VALUE-1 --missing Age=VALUE-2"
+
+    def run(line):
+        words = shlex.split(line)
+        assert main([re.sub("|".join(chosen), lambda m: chosen[m[0]], w) for w in words]) == 0
+        return html.unescape(
+            (tmp_path / words[-1]).read_text(encoding="utf-8").split("<title>", 1)[1]
+        )
+
+    report = run(f"{command.rsplit(' ', 1)[0]} {flags} {command.split()[-1]} first.html")
+    assert "MARK" not in report.partition("<script>")[0] + report.partition("<body>")[2]
+    assert all(b"MARK" not in path.read_bytes().upper() for path in tmp_path.glob("r"))
+    assert all(f"<code>{blank}</code> is" in report for blank in chosen)
+    again = re.search('id="command">scout (.*?)</code>', report)[1]
+    assert "--positive Grew" in again
+    assert again in run(again)

@@ -15,10 +15,11 @@ import scout
 from scout.report.rule import printable_card, rule_report
 from scout.rules.build import screen_cohort
 from scout.rules.certificate import cases_needed, rank_of_cutoff, strictest_limit
-from scout.rules.later import try_on_later_patients
-from scout.rules.rule import as_json, screen
+from scout.rules.recipe import Recipe
+from scout.rules.rule import as_json
+from scout.rules.scoring import screen
 from scout.rules.split import split_patients
-from scout.rules.study import Recipe, every_cutoff
+from scout.rules.study import RuleStudy, every_cutoff
 from scout.wording import rule as wording
 from scout.wording import rule_card
 from tests.helpers import logistic_cohort, most_breaches, patients, read, scenario_of
@@ -175,9 +176,9 @@ def test_the_printed_card_and_needs_test_agree_even_on_the_edges():
     cohort = scout.load_sample("nhanes-diabetes")
     rule, some = scout.build_rule(cohort, max_missed=0.1), cohort.features[:25]
     tables = [cohort.features[:300]]
-    for item, field in zip(rule.items, rule.fields, strict=True):
+    for item, field in zip(rule.items, rule.schema.fields, strict=True):
         tables.append(some.assign(**{item.column: np.nan}))
-        for edge in [*item.edges, field.lowest, field.highest] if hasattr(item, "edges") else []:
+        for edge in [*item.edges, *field.valid] if hasattr(item, "edges") else []:
             tables += [some.assign(**{item.column: edge + step}) for step in (-1e-9, 0, 1e-9)]
     table, card = pd.concat(tables), printable_card(rule)
     with pytest.warns(UserWarning, match="is not a number from"):
@@ -222,7 +223,7 @@ def test_a_saved_rule_is_the_same_rule(form, tmp_path):
     rule.save(tmp_path / "rule.json")
     opened = scout.read_rule(tmp_path / "rule.json")
     assert opened == rule
-    assert rule_card.fingerprint(opened) == rule_card.fingerprint(rule)
+    assert opened.fingerprint == rule.fingerprint
 
 
 def test_the_stored_rule_still_opens_and_decides():
@@ -236,7 +237,7 @@ def test_the_stored_rule_still_opens_and_decides():
     ("change", "message"),
     [
         ({"format": "other"}, "not a rule file"),
-        ({"format_version": 2}, "Update SCOUT"),
+        ({"format_version": 3}, "Update SCOUT"),
         ({"max_missed": 5}, "damaged"),
         ({"cutoffs": []}, "damaged"),
         ({"fields": []}, "damaged"),
@@ -257,7 +258,7 @@ def test_nothing_that_is_handed_round_singles_a_patient_out(form):
     table["Cough"] = table["Cough"].replace("Mild", "<i>Mild</i>")
     scenario = scenario_of(read(table), max_missed=0.2, always_test=["Cough == Whooping"])
     rule = Recipe(form).build(scenario)
-    pages = printable_card(rule) + rule_report(scenario, Recipe(form))
+    pages = printable_card(rule) + rule_report(RuleStudy(scenario, Recipe(form)))
     for private in ("Whooping", "113.25", "P0009", "Dr7"):
         assert private not in pages + as_json(rule).decode()
     assert "<i>" not in pages
@@ -268,7 +269,8 @@ def test_nothing_that_is_handed_round_singles_a_patient_out(form):
 def test_drift_is_said_first_and_scout_is_offered():
     def later(twist):
         scenario = scenario_of(logistic_cohort(3000, 0, twist), max_missed=0.1, per_day=30)
-        return try_on_later_patients(scenario, Recipe()), rule_report(scenario, Recipe())
+        study = RuleStudy(scenario, Recipe())
+        return study.later, rule_report(study)
 
     steady, report = later(None)
     assert "stayed within its limit" in report
@@ -299,6 +301,6 @@ def test_a_rule_from_a_partly_tested_file_says_whom_it_is_for():
     rule = scout.read_rule(as_json(scout.build_rule(cohort)))
     assert "only for patients who would be tested today" in printable_card(rule)
     assert "tested today" not in printable_card(scout.build_rule(read(table)))
-    report = rule_report(scenario_of(cohort), Recipe(), scout.Practice("Tested"))
+    report = rule_report(RuleStudy(scenario_of(cohort), Recipe()), scout.Practice("Tested"))
     assert "who had a result in this study" in report
     assert "unknown from this file" in report

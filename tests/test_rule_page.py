@@ -8,8 +8,8 @@ import pytest
 
 import scout
 from scout.bundled import CLASSROOM_VARIABLE
+from scout.pilots.plan import plan_pilot
 from scout.report.rule import printable_card, printable_plan
-from scout.rules.plan import plan_pilot
 from scout.rules.rule import as_json
 from tests.helpers import logistic_cohort, read, unavailable
 from tests.test_pages import labelled, opened, run, send, words

@@ -14,7 +14,7 @@ import pandas as pd
 
 from scout.cohorts.cohort import Caution
 from scout.experiments.parallel import Progress
-from scout.files import check_writable, write_whole
+from scout.files import check_writable, write_together
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -66,11 +66,14 @@ def check_destination(path: str | None, *inputs: str | None) -> None:
 
 
 def save(path: str, content: bytes) -> None:
-    """Write a file that `check_destination` has passed, and say if it replaces another."""
-    place = Path(path).expanduser()
-    existed = place.is_file()
-    write_whole(place, content)
-    if existed:
+    save_together({path: content})
+
+
+def save_together(files: dict[str, bytes]) -> None:
+    """Write files that `check_destination` has passed, all or none. Say which replace others."""
+    replaced = [path for path in files if Path(path).expanduser().is_file()]
+    write_together({Path(path).expanduser(): content for path, content in files.items()})
+    for path in replaced:
         print(f"Replaced the earlier {printable(path)}.", file=sys.stderr)
 
 

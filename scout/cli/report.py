@@ -5,6 +5,7 @@ import argparse
 from scout.cli import output
 from scout.cli.arguments import add_run, scenario_of
 from scout.cli.rule import add_recipe, recipes_of
+from scout.rules.study import RuleStudy
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +25,8 @@ def main(arguments: argparse.Namespace) -> None:
     if len(recipes) > 1:
         raise ValueError("A report has one rule. Compare scores with `scout rule build`.")
     scenario = scenario_of(arguments)
+    studies = [RuleStudy(scenario, recipe) for recipe in recipes]
     with output.progress_bar("runs") as progress:
-        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress, *recipes)
+        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress, *studies)
     output.save(arguments.out, report.encode())
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

@@ -14,18 +14,13 @@ from scout.cli.arguments import (
 )
 from scout.cohorts.origin import flag_for
 from scout.experiments.scenario import OPTIONS, Scenario
+from scout.pilots.decisions import AUDIT
+from scout.pilots.plan import PER_WEEK, plan_pilot
 from scout.policies.registry import SETTINGS
-from scout.rules.later import Later, try_on_later_patients
-from scout.rules.plan import PER_WEEK, plan_pilot
+from scout.rules.later import Later
+from scout.rules.recipe import RULE_SETTINGS, Recipe
 from scout.rules.rule import Rule, as_json
-from scout.rules.study import (
-    RULE_SETTINGS,
-    Recipe,
-    alternatives,
-    every_cutoff,
-    with_companions,
-)
-from scout.rules.ward import AUDIT
+from scout.rules.study import RuleStudy, every_cutoff
 from scout.wording import rule as wording
 from scout.wording import rule_card
 from scout.wording.result import NOT_A_DEVICE
@@ -99,6 +94,8 @@ def _check_flags(arguments: argparse.Namespace) -> None:
         raise ValueError("A plan needs the patients a week. Give them with --per-week.")
     if given(arguments, (PER_WEEK.name, AUDIT.name)) and not arguments.plan:
         raise ValueError("--per-week and --audit are for a plan. Name its file with --plan.")
+    if arguments.audit is not None:
+        AUDIT.checked(arguments.audit)
     paths = list(given(arguments, _FILES).values())
     if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
         raise ValueError("Two of the files to be saved have the same name. Give each its own.")
@@ -114,30 +111,31 @@ def _build(arguments: argparse.Namespace) -> None:
     recipe, *others = recipes_of(arguments) or [Recipe()]
     options = given(arguments, (*(set(OPTIONS) - {"policy"}), "seed", "shuffle"))
     scenario = Scenario.from_options(*load_cohort(arguments), options)
-    rule, later = recipe.build(scenario), try_on_later_patients(scenario, recipe)
+    study = RuleStudy(scenario, recipe)
+    rule, later = study.rule, study.later
     with output.progress_bar("rules") as progress:
-        found = alternatives(scenario, [*with_companions(recipe), *others], practice, progress)
-    on_later = wording.on_later_patients(later)
-    warning = on_later if wording.went_wrong_later(later) else None
+        found = study.beside(others, practice, progress)
+    on_later, warning = wording.on_later_patients(later), wording.later_warning(later)
 
     files = {arguments.out: as_json(rule)}
     if arguments.card:
         files[arguments.card] = paper.printable_card(rule, warning).encode()
     if arguments.plan:
-        plan = plan_pilot(rule, arguments.per_week, rule_pilot.audit_of(arguments))
+        plan = plan_pilot(rule, arguments.per_week, arguments.audit or 1.0)
         files[arguments.plan] = paper.printable_plan(rule, plan).encode()
     if arguments.report:
-        files[arguments.report] = paper.rule_report(scenario, recipe, practice).encode()
-    for path in filter(None, files):
-        output.save(path, files[path])
+        files[arguments.report] = paper.rule_report(study, practice).encode()
+    output.save_together({path: content for path, content in files.items() if path})
 
-    cautions = wording.cautions(rule, scenario.cohort)
+    cautions = wording.cautions(rule)
     if arguments.json:
         notes = [*scenario.cohort.notes, *cautions, on_later]
         failed = bool(later.failures) if isinstance(later, Later) else None
         output.print_json(_summary(rule) | {"failed_on_later_patients": failed, "notes": notes})
         return
-    output.paragraphs(warning, wording.quote(rule), wording.basis(rule), *cautions)
+    output.paragraphs(
+        f"Rule {rule.fingerprint}.", warning, wording.quote(rule), wording.basis(rule), *cautions
+    )
     _print_card(rule)
     for own in found.rules.values():
         if isinstance(own, Rule) and own.form == "score":
@@ -157,6 +155,7 @@ def _build(arguments: argparse.Namespace) -> None:
 
 def _summary(rule: Rule) -> dict[str, object]:
     return {
+        "fingerprint": rule.fingerprint,
         "form": rule.form,
         "max_missed": rule.max_missed,
         "delta": rule.delta,

@@ -1,16 +1,19 @@
 """The steps of `scout rule` that take a saved rule and a ward's file."""
 
 import argparse
-from dataclasses import replace
+from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_reading, add_settings, reading_of
+from scout.cohorts.cohort import CohortError
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.sources import open_sheets, pick_sheet
-from scout.rules.pilot import check_ward_file
+from scout.pilots.check import check_ward_file
+from scout.pilots.decisions import ACTION, AUDIT
+from scout.pilots.ward import WardFile
+from scout.pilots.worklist import make_worklist
 from scout.rules.rule import Rule
 from scout.rules.stored import read_rule
-from scout.rules.ward import AUDIT, WardFile, worklist
 from scout.spreadsheet import to_csv_bytes
 from scout.wording import pilot as wording
 from scout.wording.result import NOT_A_DEVICE
@@ -36,45 +39,62 @@ def add_apply(parser: argparse.ArgumentParser) -> None:
 def add_check(parser: argparse.ArgumentParser) -> None:
     _add_shared(parser, (*_RESULTS, *_PATIENTS))
     parser.add_argument("--out", metavar="OUT.csv", help="save the interval after each case")
+    parser.add_argument("--only", metavar="COLUMN=VALUE", help="one test, if each has a row")
     output.add_json(parser)
 
 
-def audit_of(arguments: argparse.Namespace) -> float:
-    return float(AUDIT.checked(AUDIT.default if arguments.audit is None else arguments.audit))
-
-
-def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, WardFile, Choices]:
+def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, WardFile]:
     output.check_destination(arguments.out, arguments.rule, arguments.file)
     rule, reading = read_rule(arguments.rule), reading_of(arguments, names)
     sheet, separator, encoding = (reading.pop(name, None) for name in _OPENING)
     sheets = open_sheets(arguments.file, encoding=encoding, separator=separator)
-    table = pick_sheet(sheets, sheet, next((field.name for field in rule.fields), None))
-    choices = Choices(**reading)
-    return rule, WardFile.of(rule, table, choices), choices
+    table = pick_sheet(sheets, sheet, next((field.name for field in rule.schema.fields), None))
+    return rule, WardFile.of(rule, table, Choices.of(**reading))
+
+
+def _worklist_at(path: str | None, rule: Rule, identifier: str | None) -> WardFile | None:
+    """The worklist that writing to this path would replace, if it holds one."""
+    if path is None or not (place := Path(path).expanduser()).is_file():
+        return None
+    try:
+        table = pick_sheet(open_sheets(place), None, ACTION)
+    except CohortError as error:
+        if ACTION.encode() not in place.read_bytes()[:4096]:
+            return None
+        raise ValueError(
+            f"{path} is a worklist that cannot be read, so it was left as it is. {error.problem}"
+        ) from None
+    if table.called(ACTION) is None:
+        return None
+    return WardFile.of(rule, table, Choices(identifier=table.called(identifier)), judge_units=False)
 
 
 def apply(arguments: argparse.Namespace) -> None:
-    rule, ward, _ = _open(arguments, _PATIENTS)
-    seed = rule.seed if arguments.seed is None else arguments.seed
-    actions = worklist(rule, ward, audit_of(arguments), seed)
-    output.save(arguments.out, to_csv_bytes(actions))
-    output.paragraphs(wording.worklist_summary(actions, ward), f"Saved {arguments.out}.")
-    output.print_notes(ward.notes)
+    rule, ward = _open(arguments, _PATIENTS)
+    earlier = _worklist_at(arguments.out, rule, ward.identifier)
+    worklist = make_worklist(rule, ward, arguments.audit, arguments.seed, earlier)
+    del ward, earlier  # their memory is better spent on the text
+    output.save(arguments.out, to_csv_bytes(worklist.table))
+    summary = f"Rule {rule.fingerprint}. {wording.worklist_summary(worklist)}"
+    output.paragraphs(summary, f"Saved {arguments.out}.")
+    output.print_notes(worklist.notes)
     output.paragraphs(NOT_A_DEVICE)
 
 
 def check(arguments: argparse.Namespace) -> None:
-    rule, ward, choices = _open(arguments, (*_RESULTS, *_PATIENTS))
-    if not (outcome := choices.outcome or rule.outcome):
-        raise ValueError("Say which column holds the test's result, with --outcome COLUMN.")
-    checked = check_ward_file(rule, ward, replace(choices, outcome=outcome), audit_of(arguments))
+    rule, ward = _open(arguments, (*_RESULTS, *_PATIENTS))
+    if _worklist_at(arguments.out, rule, None):
+        raise ValueError(f"{arguments.out} is a worklist. Save the interval under another name.")
+    checked = check_ward_file(rule, ward, arguments.audit, arguments.only)
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(checked.history))
     if arguments.json:
         groups = output.records(checked.history.groupby("group", sort=False).tail(1))
         counts = {"patients": checked.patients, "waiting": checked.waiting, "groups": groups}
-        output.print_json({"verdict": checked.verdict, **counts, "notes": checked.notes})
+        about = {"fingerprint": rule.fingerprint, "audit": checked.audit, "notes": checked.notes}
+        output.print_json({"verdict": checked.verdict, **counts, **about})
         return
-    output.paragraphs(wording.verdict(rule, checked), *wording.findings(rule, checked))
+    findings = wording.findings(rule, checked)
+    output.paragraphs(wording.verdict(rule, checked), *findings, f"Rule {rule.fingerprint}.")
     output.print_notes(checked.notes)
     output.paragraphs(NOT_A_DEVICE)

@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from scout.arrays import Floats, Integers
 from scout.cohorts.notes import Caution as Caution
 from scout.words import quoted, quoted_list
+
+if TYPE_CHECKING:
+    from scout.cohorts.schema.written import Written
 
 # The key, in a table's `attrs`, of the columns whose cells were written with a percent sign.
 PERCENTAGES = "percentages"
@@ -56,6 +59,7 @@ class Cohort:
         ordered_by: The column that the order of arrival is known to follow, if there is one.
         unlabelled: The features of the patients who have no result, in the file's order.
         unlabelled_extra: Their other columns, like `extra`.
+        written: The file's cells as they were typed, on which a rule is certified and checked.
 
     Raises:
         CohortError: There is no patient, or somebody lacks an outcome of 0 or 1.
@@ -74,6 +78,7 @@ class Cohort:
     ordered_by: str | None = None
     unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)
     unlabelled_extra: pd.DataFrame = field(default_factory=pd.DataFrame)
+    written: "Written | None" = None
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.outcome):

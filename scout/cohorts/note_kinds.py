@@ -115,6 +115,11 @@ class NoteKind(Enum):
         "{columns} may be on another scale in the earlier cohort[: its median is {before:g} there "
         "and {now:g} here]. Use the same unit in both, or the model starts out wrong.",
     )
+    FEW_CODES = (
+        _CAUTION,
+        "{columns} has so few different values that it was taken for sites, not patients, and each "
+        "row counts as a new patient. If it does tell patients apart, make it the identifier.",
+    )
     CAVEAT = _CAUTION, "{text}"
     GIVEAWAY = (
         _CAUTION,

@@ -21,6 +21,10 @@ class Origin:
     sha256: str | None = None
     has_real_order: bool = False
 
+    @property
+    def is_a_file(self) -> bool:
+        return self.arguments[:1] != ("--sample",)
+
     @classmethod
     def of_file(
         cls, name: str, data: bytes, options: Mapping[str, Any], cohort: Cohort

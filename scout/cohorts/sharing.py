@@ -5,14 +5,22 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Flags
+from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import MOST_GROUPS, Groups
-from scout.cohorts.reading.names import names_personal_details
-from scout.cohorts.reading.table import Cells
+from scout.cohorts.reading.doubts import USUAL_CODES
+from scout.cohorts.reading.gaps import MARKERS
+from scout.cohorts.reading.names import names_a_person, names_personal_details, names_the_patient
+from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.schema.results import ILL_WORDS, NO_RESULT, WELL_WORDS, outcome_key
 from scout.cohorts.terms import FEWEST_TO_NAME, MOST_VALUES_TO_LIST
 
 POOLED, EVERYONE = "all other groups", "everyone"
+# Stands for a value that too few patients share.
+WITHHELD = "(withheld)"
+# Words and codes that any clinic might use, and so are nobody's own.
+_ANYBODYS = ILL_WORDS | WELL_WORDS | NO_RESULT
+_ANYBODYS |= {outcome_key(cell_text(code)) for code in (*MARKERS, *USUAL_CODES, *range(10))}
 
 
 def people_among(cohort: Cohort, rows: Flags) -> int:
@@ -26,10 +34,38 @@ def is_enough(cohort: Cohort, rows: Flags) -> bool:
     return people_among(cohort, rows) >= FEWEST_TO_NAME
 
 
+def are_enough_lines(cohort: Cohort, column: str, lines: Integers) -> bool:
+    """Whether what this column holds on these lines of the file may be named."""
+    if cohort.written is None or (column in cohort.columns and not may_be_listed(cohort, column)):
+        return False
+    table = cohort.written.table
+    if cohort.identifier not in table.cells:
+        return len(lines) >= FEWEST_TO_NAME
+    people = table.cells[cohort.identifier][np.isin(table.lines, lines)]
+    return people.nunique(dropna=False) >= FEWEST_TO_NAME
+
+
+def may_name(cohort: Cohort | None, column: str | None, text: str) -> bool:
+    """Whether a result or a code that the user chose may be handed round. None is any column."""
+    key = outcome_key(text)
+    if key in _ANYBODYS or cohort is None or cohort.written is None:
+        return key in _ANYBODYS
+    table = cohort.written.table
+    for name in filter(None, [table.called(column)] if column else table.cells.columns):
+        cells = table.cells[name]
+        common = cells.value_counts()[:MOST_VALUES_TO_LIST].index
+        same = cells.isin([value for value in common if outcome_key(cell_text(value)) == key])
+        if are_enough_lines(cohort, name, table.lines[same]):
+            return True
+    return False
+
+
 def may_be_listed(cohort: Cohort, name: str) -> bool:
     """A column of very many categories may name patients, whatever it is called."""
     column = cohort.column(name)
-    if name == cohort.identifier or (names_personal_details(name) and column.nunique() > 2):
+    is_unused_identifier = names_the_patient(name) and names_a_person(name) and name in cohort.extra
+    is_personal = names_personal_details(name) or is_unused_identifier
+    if name == cohort.identifier or (is_personal and column.nunique() > 2):
         return False
     return pd.api.types.is_numeric_dtype(column) or column.nunique() <= MOST_VALUES_TO_LIST
 

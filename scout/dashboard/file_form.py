@@ -10,8 +10,9 @@ from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.dates import DATE_ORDERS
 from scout.cohorts.reading.kinds import Kind
 from scout.cohorts.reading.names import names_an_outcome
-from scout.cohorts.reading.outcome import ILL_WORDS, WELL_WORDS, distinct_results, outcome_key
+from scout.cohorts.reading.outcome import distinct_results
 from scout.cohorts.reading.table import Sheets, Table
+from scout.cohorts.schema.results import ILL_WORDS, WELL_WORDS, outcome_key
 from scout.dashboard.memory import remembered
 from scout.dashboard.selection import select_upload
 from scout.dashboard.upload import Upload, forget_upload

@@ -8,23 +8,23 @@ from scout.charts.rule import pilot_interval
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
 from scout.cohorts.reading.sources import open_sheets, pick_sheet
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading.table import Table, as_cells
 from scout.dashboard.answers import Answers, forget_answers
 from scout.dashboard.memory import forget_results, remembered
 from scout.dashboard.privacy import drop_uploaded_copies, is_classroom
 from scout.dashboard.rule_view import offer_file
 from scout.dashboard.upload import Upload
 from scout.dashboard.widgets import download, escaped, show_chart, show_notes, show_table
+from scout.pilots.check import check_ward_file
+from scout.pilots.decisions import AUDIT, Recorded
+from scout.pilots.evidence import CONFIRMED, STOP
+from scout.pilots.plan import PER_WEEK, plan_pilot
+from scout.pilots.ward import WardFile
+from scout.pilots.worklist import make_worklist
 from scout.report.rule import printable_plan
-from scout.rules.evidence import CONFIRMED, STOP
-from scout.rules.fields import as_texts
-from scout.rules.pilot import check_ward_file
-from scout.rules.plan import PER_WEEK, plan_pilot
 from scout.rules.rule import Rule
-from scout.rules.ward import AUDIT, WardFile, worklist
 from scout.settings import typed_number
 from scout.wording import pilot as wording
-from scout.wording.rule_card import fingerprint
 
 _WARD = "upload: ward file"
 _MOST_SHOWN, _MOST_RESULTS = 2000, 30
@@ -61,7 +61,7 @@ def show_plan(rule: Rule) -> None:
     with st.container(horizontal=True):
         per_week, audit = Answers("rule").number(PER_WEEK, 200, 50, width=220), _ask_audit()
     plan = remembered(
-        "plan", (fingerprint(rule), per_week, audit), lambda: plan_pilot(rule, per_week, audit)
+        "plan", (rule.fingerprint, per_week, audit), lambda: plan_pilot(rule, per_week, audit)
     )
     st.markdown("\n".join(f"1. {escaped(step)}" for step in wording.steps(rule, plan)))
     st.subheader("How long it takes", anchor=False)
@@ -86,11 +86,15 @@ def run_pilot(rule: Rule) -> None:
         if len(sheets) > 1:
             likeliest = max(sheets, key=lambda name: _columns_found(rule, sheets[name]))
             sheet = answers.choice("Sheet", "sheet", list(sheets), likeliest, width=220)
-        table, audit = pick_sheet(sheets, sheet), _ask_audit()
+        table = pick_sheet(sheets, sheet)
+        audit = Recorded.of(rule, table).audit or _ask_audit()
         choices = _ask_columns(rule, table, answers)
     with st.expander("How to read this file"):
         choices = _ask_reading(table, answers, choices)
-    key = fingerprint(rule), upload.number, sheet, choices
+        only = answers.ask(
+            st.text_input, "If each test has a row: which, as Test=Culture", "only", ""
+        )
+    key = rule.fingerprint, upload.number, sheet, choices
     ward = remembered("ward", key, lambda: WardFile.of(rule, table, choices))
     show_notes(ward.notes)
 
@@ -99,12 +103,13 @@ def run_pilot(rule: Rule) -> None:
         st.info("Choose the column of results, once the file has one.")
     else:
         try:
-            _show_verdict(rule, ward, choices, audit)
+            _show_verdict(rule, ward, audit, only.strip() or None)
         except CohortError as error:
             st.error(escaped(f"{error.problem} See “How to read this file”."))
     st.subheader("The worklist", anchor=False)
-    actions = remembered("worklist", (key, audit), lambda: worklist(rule, ward, audit, rule.seed))
-    st.markdown(escaped(wording.worklist_summary(actions, ward)))
+    worklist = remembered("worklist", (key, audit), lambda: make_worklist(rule, ward, audit))
+    actions = worklist.table
+    st.markdown(escaped(wording.worklist_summary(worklist)))
     st.dataframe(actions.tail(_MOST_SHOWN), hide_index=True, height=280)
     if len(actions) > _MOST_SHOWN:
         st.caption(f"The last {_MOST_SHOWN:,} are shown. The download has them all.")
@@ -114,7 +119,7 @@ def run_pilot(rule: Rule) -> None:
 def _columns_found(rule: Rule, sheet: Table | CohortError) -> int:
     if isinstance(sheet, CohortError):
         return -1
-    return sum(sheet.called(field.name) is not None for field in rule.fields)
+    return sum(sheet.called(field.name) is not None for field in rule.schema.fields)
 
 
 def _ask_columns(rule: Rule, table: Table, answers: Answers) -> Choices:
@@ -122,9 +127,11 @@ def _ask_columns(rule: Rule, table: Table, answers: Answers) -> Choices:
         options = {"": "None"} | {column: column for column in table.cells.columns}
         return str(answers.choice(label, name, options, table.called(usual) or "", width=240))
 
-    outcome = ask("Column of results", "outcome", rule.outcome)
+    outcome = ask(
+        "Column of results", "outcome", rule.schema.result.name if rule.schema.result else None
+    )
     return Choices(
-        outcome, identifier=ask("Patient identifier", "identifier", rule.identifier) or None
+        outcome, identifier=ask("Patient identifier", "identifier", rule.schema.identifier) or None
     )
 
 
@@ -142,7 +149,9 @@ def _ask_reading(table: Table, answers: Answers, choices: Choices) -> Choices:
     if cutoff.strip():
         below = answers.ask(st.checkbox, "Ill below the cut-off, not at or above", "below", False)
         return replace(choices, cutoff=typed_number(cutoff, "The cut-off"), ill_below=below)
-    results = as_texts(table.cells[name]).value_counts().index[:_MOST_RESULTS].tolist()
+    results = (
+        as_cells(table.cells[name].astype(object)).value_counts().index[:_MOST_RESULTS].tolist()
+    )
     positive, negative = (
         answers.ask(
             st.multiselect, label, f"{label}:{name}", [], options=results, placeholder="Work it out"
@@ -152,8 +161,8 @@ def _ask_reading(table: Table, answers: Answers, choices: Choices) -> Choices:
     return replace(choices, positive=tuple(positive), negative=tuple(negative))
 
 
-def _show_verdict(rule: Rule, ward: WardFile, choices: Choices, audit: float) -> None:
-    check = check_ward_file(rule, ward, choices, audit)
+def _show_verdict(rule: Rule, ward: WardFile, audit: float, only: str | None) -> None:
+    check = check_ward_file(rule, ward, audit, only)
     show = {STOP: st.error, CONFIRMED: st.success}.get(check.verdict, st.info)
     findings = " ".join(wording.findings(rule, check))
     show(f"**{escaped(wording.verdict(rule, check))}** {escaped(findings)}")

@@ -16,7 +16,8 @@ from scout.dashboard.widgets import escaped
 from scout.experiments.scenario import Scenario
 from scout.policies.options import MAX_MISSED
 from scout.rules.checks import usable_columns
-from scout.rules.study import USUAL_LIMIT, Recipe
+from scout.rules.recipe import USUAL_LIMIT, Recipe
+from scout.rules.study import RuleStudy
 from scout.wording.rule_card import TITLES
 from scout.words import exact_percent, quoted
 
@@ -109,6 +110,11 @@ def chosen_recipes(cohort: Cohort, form: str) -> list[Recipe]:
         return [Recipe(form, name, answers.get(f"low is bad:{name}") or None) for name in names]
     columns = [name for name in answers.get("rule columns", []) if name in cohort.features]
     return [Recipe(form, columns=tuple(columns) or None)]
+
+
+def study_of(recipe: Recipe) -> RuleStudy:
+    key = session.run_key(), recipe
+    return remembered("rule", key, lambda: RuleStudy(session.scenario(), recipe))
 
 
 def rule_for_the_report(cohort: Cohort) -> Recipe | None:

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from scout.charts import rule as charts
+from scout.cohorts.schema.fields import Field, NumberField
 from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import remembered
@@ -15,10 +16,11 @@ from scout.dashboard.widgets import download, escaped, progress_bar, show_chart,
 from scout.experiments.scenario import Scenario
 from scout.report import rule as paper
 from scout.rules.certificate import TooFewCasesError
-from scout.rules.fields import Field, NumberField
 from scout.rules.later import Later
-from scout.rules.rule import Rule, as_json, screen
-from scout.rules.study import Recipe, alternatives, every_cutoff, with_companions
+from scout.rules.recipe import Recipe
+from scout.rules.rule import Rule, as_json
+from scout.rules.scoring import screen
+from scout.rules.study import RuleStudy, every_cutoff
 from scout.settings import typed_number
 from scout.wording import rule as wording
 from scout.wording import rule_card
@@ -39,7 +41,7 @@ def offer_file(label: str, name: str, content: Callable[[], str | bytes]) -> Non
 def show_card(rule: Rule, warning: str | None) -> None:
     with st.container(width=820):
         st.html(paper.card_fragment(rule))
-    st.caption(f"Rule {rule_card.fingerprint(rule)}. For study only: it is not a medical device.")
+    st.caption(f"Rule {rule.fingerprint}. For study only: it is not a medical device.")
     with st.container(horizontal=True):
         offer_file("The card, to print", "card.html", lambda: paper.printable_card(rule, warning))
         offer_file("The rule file, for the pilot", "rule.json", lambda: as_json(rule))
@@ -68,15 +70,11 @@ def show_cutoffs(scenario: Scenario, recipes: list[Recipe]) -> None:
         show_table(wording.cutoff_table(own, cutoffs), f"cut-offs-{number}")
 
 
-def show_side_by_side(scenario: Scenario, recipe: Recipe) -> None:
-    practice, scores = ask_practice(scenario.cohort), chosen_recipes(scenario.cohort, "score")
-    every = list(dict.fromkeys([*with_companions(recipe), *scores]))
+def show_side_by_side(study: RuleStudy) -> None:
+    cohort = study.scenario.cohort
+    practice, scores = ask_practice(cohort), chosen_recipes(cohort, "score")
     with progress_bar("Trying each way") as progress:
-        found = remembered(
-            "alternatives",
-            (session.run_key(), every, practice),
-            lambda: alternatives(scenario, every, practice, progress),
-        )
+        found = study.beside(scores, practice, progress)
     show_table(wording.side_by_side(found), "side-by-side")
     if not scores:
         st.caption("A score joins the table once you have chosen it under “Existing score”.")
@@ -84,13 +82,13 @@ def show_side_by_side(scenario: Scenario, recipe: Recipe) -> None:
     offer_file(
         "A report on this rule",
         "rule-report.html",
-        lambda: paper.rule_report(scenario, recipe, practice),
+        lambda: paper.rule_report(study, practice),
     )
     st.caption("The full report, on the Report page, can include it as a section.")
 
 
 def show_later(later: Later | TooFewCasesError | None) -> None:
-    if not wording.went_wrong_later(later):
+    if not wording.later_warning(later):
         st.markdown(escaped(wording.on_later_patients(later)))
     if later is None:
         st.caption("If a column holds the days, choose it under “The clinic” in the sidebar.")
@@ -126,7 +124,7 @@ def try_a_patient(rule: Rule) -> None:
     answers, (left, right) = Answers("upload: a patient"), st.columns([3, 2], gap="large")
     patient, slips = {}, []
     with left, st.container(horizontal=True):
-        for field in rule.fields:
+        for field in rule.schema.fields:
             with st.container(width=210):
                 try:
                     patient[field.name] = _ask_value(answers, field)
@@ -136,7 +134,7 @@ def try_a_patient(rule: Rule) -> None:
         if slips:
             st.error(escaped(" ".join(slips)))
             return
-        if rule.fields and all(value is None for value in patient.values()):
+        if patient and all(value is None for value in patient.values()):
             st.info("Enter a patient's values. Anything left empty counts as not recorded.")
             return
         one = screen(rule, pd.DataFrame([patient]))
@@ -144,7 +142,7 @@ def try_a_patient(rule: Rule) -> None:
         (st.warning if one.test[0] else st.info)(
             f"**{decision}** {escaped(rule_card.why(rule, one))}"
         )
-        for problem in one.problems:
+        for problem in one.read.problems:
             st.caption(escaped(problem))
         if rule.form != "score" and rule.items:
             show_table(rule_card.points_table(rule, one), "points")

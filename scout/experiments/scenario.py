@@ -108,6 +108,5 @@ def lean_cohort(cohort: Cohort, clinic: Clinic, settings: Mapping[str, Any]) -> 
     for name in filter(None, used):
         cohort.column(name)  # so that a wrong name is told the full list
     extra = cohort.extra[[name for name in cohort.extra if name in used]]
-    return replace(
-        cohort, extra=extra, notes=[], flow=[], identifier=None, unlabelled=pd.DataFrame()
-    )
+    lean = replace(cohort, extra=extra, notes=[], flow=[], identifier=None, written=None)
+    return replace(lean, unlabelled=pd.DataFrame())

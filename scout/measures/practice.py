@@ -7,8 +7,8 @@ import pandas as pd
 
 from scout.arrays import Flags
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.outcome import ILL_WORDS, WELL_WORDS, outcome_key
 from scout.cohorts.reading.table import cell_text
+from scout.cohorts.schema.results import ILL_WORDS, WELL_WORDS, outcome_key
 from scout.words import quoted, quoted_list
 
 _TESTED = ILL_WORDS | {"tested", "referred"}

@@ -1,17 +1,14 @@
 """Assemble the report: one HTML file that needs no network and holds no patient's row."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import jinja2
 import pandas as pd
 import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from scout.charts import clinic as clinic_charts
 from scout.charts import comparison, result
-from scout.cohorts.origin import as_flags
 from scout.experiments.conditions import extra_tests
 from scout.experiments.parallel import Progress
 from scout.experiments.scenario import Scenario
@@ -20,10 +17,11 @@ from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import interval_name, odds_ratios, shareable_terms, step_note
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
-from scout.report.command import for_each_shell
-from scout.report.redaction import shareable_notes
+from scout.report.redaction import shareable_notes, shareable_title
+from scout.report.reproduce import reproduction
 from scout.report.rule import rule_section
-from scout.rules.study import Recipe
+from scout.report.templates import template
+from scout.rules.study import RuleStudy
 from scout.version import __version__
 from scout.wording import accuracy, advice, clinic, subgroups, untested
 from scout.wording import result as wording
@@ -38,22 +36,20 @@ def build_report(
     assessment: Assessment,
     by: Sequence[str] | None = None,
     progress: Progress | None = None,
-    fixed_rule: Recipe | None = None,
+    fixed_rule: RuleStudy | None = None,
 ) -> str:
     """`by` names the subgroup columns. By default they are those of `usual_subgroups`."""
     cohort, run, origin = assessment.cohort, assessment.run, scenario.origin
     columns = _subgroup_columns(assessment, by)
     pathways = accuracy.pathways(assessment.calls)
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
-    rules = {"always_test": [rule.as_text() for rule in clinic.shareable_rules(assessment)]}
-    recipe = fixed_rule.options() if fixed_rule else {}
-    flags = as_flags(scenario.options() | rules | chosen | recipe | {"out": "report.html"})
+    recipe = fixed_rule.recipe.options() if fixed_rule else {}
+    options = scenario.options() | chosen | recipe | {"out": "report.html"}
     repeats = 3 if len(cohort) <= 20_000 else 2
 
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.filters["chart"] = _chart
-    template = Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
+    return template("report").render(
+        chart=_chart,
+        title=shareable_title(origin),
         assessment=assessment,
         origin=origin,
         wording=wording,
@@ -88,9 +84,9 @@ def build_report(
         coefficients=_coefficients(assessment),
         interval=interval_name(assessment),
         step_note=step_note(assessment.encoding),
-        rule_section=rule_section(scenario, fixed_rule) if fixed_rule else "",
+        rule_section=rule_section(fixed_rule) if fixed_rule else "",
         version=__version__,
-        commands=for_each_shell(["scout", "report", *origin.arguments, *flags]),
+        again=reproduction(["scout", "report"], scenario, options),
         plotly=get_plotlyjs(),
     )
 

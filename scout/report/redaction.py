@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.notes import Note, Wording
+from scout.cohorts.origin import Origin
 from scout.cohorts.reading.table import Cells
-from scout.cohorts.sharing import is_enough, may_be_listed
+from scout.cohorts.sharing import are_enough_lines
 from scout.cohorts.terms import FEWEST_TO_NAME, MOST_VALUES_TO_LIST
 from scout.words import count_of, listed
 
@@ -18,6 +17,11 @@ def shareable_notes(cohort: Cohort) -> list[str]:
     """Without line numbers, small counts, or any value that too few patients share."""
     wording = _Discreet(cohort)
     return [wording.sentence(note) if isinstance(note, Note) else note for note in cohort.notes]
+
+
+def shareable_title(origin: Origin) -> str:
+    """A file may be named after a patient."""
+    return "Your own cohort" if origin.is_a_file else origin.title
 
 
 class _Discreet(Wording):
@@ -40,11 +44,8 @@ class _Discreet(Wording):
         return listed([*named, others] if withheld else named, MOST_VALUES_TO_LIST + 1)
 
     def _may_name(self, note: Note, lines: Any) -> bool:
-        cohort = self._cohort
-        if cohort is None or cohort.lines is None or len(lines) < FEWEST_TO_NAME:
-            return False
-        listable = all(may_be_listed(cohort, n) for n in note.columns if n in cohort.columns)
-        return listable and is_enough(cohort, np.isin(cohort.lines, lines))
+        cohort, columns = self._cohort, note.columns or ("",)
+        return cohort is not None and all(are_enough_lines(cohort, n, lines) for n in columns)
 
     def lines(self, lines: Integers) -> str:
         return "some lines"

@@ -4,23 +4,21 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from msgspec import structs
 from scipy.special import expit
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
 from scout.cohorts.reading.categories import same_category
-from scout.cohorts.reading.table import cell_text
-from scout.cohorts.sharing import EVERYONE, is_enough
-from scout.cohorts.terms import as_numbers
+from scout.cohorts.reading.choices import Choices
+from scout.cohorts.schema.schema import Read, Schema
+from scout.cohorts.schema.written import cells_of, schema_of
+from scout.cohorts.sharing import EVERYONE, WITHHELD, is_enough
 from scout.models.logistic import Quadratic, fit_logistic
 from scout.policies.options import DELTA, LIMIT_BY, MAX_MISSED
 from scout.rules.card import build_card
-from scout.rules.certificate import (
-    certified_cutoff,
-)
+from scout.rules.certificate import certified_cutoff
 from scout.rules.checks import (
     check_enough_cases,
     check_listable,
@@ -28,14 +26,15 @@ from scout.rules.checks import (
     checked_form,
     checked_score,
 )
-from scout.rules.fields import CategoryField, Field, NumberField, as_texts, common_categories
-from scout.rules.items import Item, total_of
-from scout.rules.model import FittedModel, Material, plain_values
+from scout.rules.items import Item
+from scout.rules.model import FittedModel, Material
+from scout.rules.narrowing import narrowed, without_stray_spellings
 from scout.rules.rounding import roundest
-from scout.rules.rule import WITHHELD, Cutoff, Estimate, Rule, Screened, group_of_each, screen
+from scout.rules.rule import Cutoff, Estimate, Rule
+from scout.rules.scoring import Screened, Texts, filled, groups_of, screen
 from scout.rules.split import FEWEST_TO_BUILD_ON, Split, first_of_each, people_of, split_patients
 from scout.screening.clinic import Clinic, checked_clinic, conditions_of
-from scout.screening.conditions import Condition, Matcher
+from scout.screening.conditions import Condition, Matcher, shareable
 from scout.settings import column_and_edges
 from scout.words import quoted
 
@@ -83,86 +82,102 @@ def build_rule(
     max_missed, delta = MAX_MISSED.checked(max_missed), DELTA.checked(delta)
     form, clinic = checked_form(form, score, low_is_bad, columns), checked_clinic(clinic)
     by, edges = (None, ()) if limit_by is None else column_and_edges(LIMIT_BY.checked(limit_by))
-    group, labels = _groups(cohort, by, edges)
-    always = _always_tested(cohort, conditions_of(clinic))
-    each_delta = delta / len(labels)
-    cases = first_of_each(people_of(cohort), np.asarray(cohort.outcome, dtype=bool))
+    conditions = _checked_conditions(cohort, clinic)
+    items: list[Item] = [] if score is None else [checked_score(cohort, score, low_is_bad)]
+    offered = checked_columns(cohort, columns) if score is None else [score]
+    always_used = [*(own.column for own in conditions), *filter(None, [by])]
+    cells = cells_of(cohort)
+    schema = without_stray_spellings(schema_of(cohort, [*offered, *always_used], cells), cohort)
+    conditions = tuple(_as_spelt(own, schema) for own in conditions)
+    read = schema.read(cells, Choices())
+    stated = {name: values.stated for name, values in read.values.items()}
+
+    group, labels = _groups(cohort, schema, read, by, edges)
+    each_delta, people = delta / len(labels), people_of(cohort)
+    cases = first_of_each(people, np.asarray(cohort.outcome, dtype=bool))
     counts = {label: int((cases & (group == label)).sum()) for label in labels}
     spare = 0 if score is not None else FEWEST_TO_BUILD_ON
     check_enough_cases(max(counts.values()), int(cases.sum()), spare, max_missed, each_delta, by)
-
-    items: list[Item]
-    if score is not None:
-        items = [checked_score(cohort, score, low_is_bad)]
-        split = Split(np.zeros(len(cohort), dtype=bool), cases)
-    else:
+    split = Split(np.zeros(len(cohort), dtype=bool), cases)
+    if score is None:
         split = split_patients(cohort, group, max_missed, each_delta, seed)
-        material = Material.of(cohort, checked_columns(cohort, columns), split.building)
+        material = Material.of(cohort, {name: stated[name] for name in offered}, split.building)
         model = FittedModel(material, max_missed)
         items = (
             build_card(material, model.log_odds, max_missed) if form == "card" else model.items()
         )
 
-    points = [item.points_of(plain_values(cohort.column(item.column))) for item in items]
-    total = total_of(points, len(cohort))
-    ceiling = _ceiling(total, cohort, clinic.max_risk)
-    scores = np.where(always | np.isnan(total), np.inf, total)
-    cutoffs = []
-    for label in labels:
-        own = split.certifying & (group == label)
-        value = certified_cutoff(scores[own], max_missed, each_delta)
-        # Everything from here on can only add tests, which keeps the certificate true.
-        if value is not None:
-            value = min(value, ceiling)
-            value = value if score is None else _nobodys_own(value, total, cohort)
-        cutoffs.append(Cutoff(label, value, counts[label], int(own.sum())))
-
-    conditions = tuple(shareable(cohort, own) for own in conditions_of(clinic))
-    used = [*(c.column for c in conditions), *(item.column for item in items), *filter(None, [by])]
-    rule = Rule(
+    used = dict.fromkeys(
+        [*(c.column for c in conditions), *(i.column for i in items), *always_used]
+    )
+    draft = Rule(
         form=form,
         max_missed=max_missed,
         delta=delta,
         seed=int(seed),
-        outcome=None if cohort.outcome.name is None else str(cohort.outcome.name),
-        identifier=cohort.identifier,
+        schema=structs.replace(schema, fields=tuple(map(schema.field, used))),
         always_test=conditions,
-        fields=tuple(_field(cohort, name, is_score=name == score) for name in dict.fromkeys(used)),
         items=tuple(items),
         limit_by=by,
         bands=tuple(edges),
-        cutoffs=tuple(cutoffs),
+        cutoffs=(),
         estimate=Estimate(0, 0, 0, 0, 0, 0),
     )
-    return replace(rule, estimate=_estimate(rule, cohort, ~split.building))
+    scored = screen(draft, cells, judge_units=False)
+    ceiling = _ceiling(scored.total, cohort, clinic.max_risk)
+    cutoffs = []
+    for label in labels:
+        own = split.certifying & (group == label)
+        value = certified_cutoff(scored.highest[own], max_missed, each_delta)
+        # Everything from here on can only add tests, which keeps the certificate true.
+        if value is not None:
+            value = min(value, ceiling)
+            value = value if score is None else _nobodys_own(value, scored.total, cohort)
+        cutoffs.append(Cutoff(label, value, counts[label], int(own.sum())))
+    rule = replace(
+        draft,
+        schema=narrowed(draft.schema, cohort, stated, score),
+        always_test=tuple(shareable(cohort, own) for own in conditions),
+        cutoffs=tuple(cutoffs),
+    )
+    tested = screen(rule, cells, judge_units=False).test
+    return replace(rule, estimate=_estimate(cohort, tested, ~split.building, people))
 
 
-def screen_cohort(rule: Rule, cohort: Cohort, *, judge_units: bool = False) -> Screened:
-    parts = [part.reset_index(drop=True) for part in (cohort.features, cohort.extra)]
-    table = pd.concat(parts, axis=1)
-    table = table.loc[:, ~table.columns.duplicated()]
-    return screen(rule, table, judge_units=judge_units)
+def screen_cohort(rule: Rule, cohort: Cohort) -> Screened:
+    return screen(rule, cells_of(cohort), judge_units=False)
+
+
+def _checked_conditions(cohort: Cohort, clinic: Clinic) -> tuple[Condition, ...]:
+    for condition in (conditions := conditions_of(clinic)):
+        check_listable(cohort, condition.column)
+        Matcher(condition, cohort.column(condition.column))
+        # A rule tests every category that it does not list, so it need not name a rare one.
+        if condition.sign == "!=" and shareable(cohort, condition).value == WITHHELD:
+            raise ValueError(
+                f"Nearly everyone meets the always-test rule on {quoted(condition.column)}, so a "
+                "rule could save next to no tests. Remove it, or check its sign."
+            )
+    return tuple(conditions)
+
+
+def _as_spelt(condition: Condition, schema: Schema) -> Condition:
+    known = schema.field(condition.column).reference.tolist()
+    return condition._replace(
+        value=same_category(condition.value_as_text(), known) or condition.value
+    )
 
 
 def _groups(
-    cohort: Cohort, by: str | None, edges: Sequence[float]
-) -> tuple[NDArray[np.object_], list[str]]:
+    cohort: Cohort, schema: Schema, read: Read, by: str | None, edges: Sequence[float]
+) -> tuple[Texts, list[str]]:
     """Each patient's group, and the groups that are large enough to name. The rest are tested."""
     if by is None:
-        return np.full(len(cohort), EVERYONE, dtype=object), [EVERYONE]
+        return filled(len(cohort), EVERYONE), [EVERYONE]
     check_listable(cohort, by)
-    column = plain_values(cohort.column(by))
-    labels, group = Groups(by, column, edges).labels, group_of_each(by, column, edges)
+    labels = Groups(by, read.values[by].stated, edges).labels
+    group = groups_of(schema.field(by), read.values[by], edges)
     return group, [label for label in labels if is_enough(cohort, group == label)] or [EVERYONE]
-
-
-def _always_tested(cohort: Cohort, conditions: list[Condition]) -> Flags:
-    always = np.zeros(len(cohort), dtype=bool)
-    for condition in conditions:
-        check_listable(cohort, condition.column)
-        column = cohort.column(condition.column)
-        always |= Matcher(condition, column).of_column(column)
-    return always
 
 
 def _ceiling(total: Floats, cohort: Cohort, max_risk: float | None) -> float:
@@ -186,34 +201,8 @@ def _nobodys_own(cutoff: float, total: Floats, cohort: Cohort) -> float:
     return roundest(below, cutoff - (cutoff - below) / 100)
 
 
-def shareable(cohort: Cohort, condition: Condition) -> Condition:
-    """The condition as text, without a category that too few patients share.
-
-    A rule tests every category that it does not list, so it need not name that one.
-    """
-    column, text = cohort.column(condition.column), cell_text(condition.value)
-    if pd.api.types.is_numeric_dtype(column):
-        return condition._replace(value=condition.value_as_text())
-    named = same_category(text, set(as_texts(column).dropna())) or text
-    if is_enough(cohort, (as_texts(column) == named).to_numpy()):
-        return condition._replace(value=named)
-    if condition.sign == "!=":
-        raise ValueError(
-            f"Nearly everyone meets the always-test rule on {quoted(condition.column)}, so a rule "
-            "could save next to no tests. Remove it, or check its sign."
-        )
-    return condition._replace(value=WITHHELD)
-
-
-def _field(cohort: Cohort, name: str, *, is_score: bool) -> Field:
-    column = cohort.column(name)
-    if pd.api.types.is_numeric_dtype(column):
-        return (NumberField.of_score if is_score else NumberField.of)(name, as_numbers(column))
-    return CategoryField(name, tuple(common_categories(cohort, name, np.ones(len(cohort), bool))))
-
-
-def _estimate(rule: Rule, cohort: Cohort, unseen: Flags) -> Estimate:
-    tested, ill = screen_cohort(rule, cohort).test, np.asarray(cohort.outcome, dtype=bool)
+def _estimate(cohort: Cohort, tested: Flags, unseen: Flags, people: Integers) -> Estimate:
+    ill = np.asarray(cohort.outcome, dtype=bool)
     return Estimate(
         patients=len(cohort),
         cases=int(ill.sum()),
@@ -222,4 +211,5 @@ def _estimate(rule: Rule, cohort: Cohort, unseen: Flags) -> Estimate:
         unseen_well=int((unseen & ~ill).sum()),
         well_tested=int((unseen & ~ill & tested).sum()),
         without_a_result=len(cohort.unlabelled),
+        has_repeat_visits=len(np.unique(people)) < len(people),
     )

@@ -1,6 +1,7 @@
 """Refuse a rule that cannot be built, and say what would make it possible."""
 
 from collections.abc import Iterable
+from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from scout.rules.certificate import (
     strictest_limit,
 )
 from scout.rules.items import ExistingScore
+from scout.rules.rule import Form
 from scout.words import count_of, exact_percent, quoted
 
-FORMS = ("card", "model", "score")
+FORMS = get_args(Form)
 
 
 def usable_columns(cohort: Cohort) -> list[str]:
@@ -27,14 +29,14 @@ def usable_columns(cohort: Cohort) -> list[str]:
 
 def checked_form(
     form: str | None, score: str | None, low_is_bad: bool | None, columns: object
-) -> str:
+) -> Form:
     if form not in (None, *FORMS):
         raise ValueError(f"form must be card, model or score, not {form!r}.")
     if score is None and (form == "score" or low_is_bad):
         raise ValueError("Name the column that holds the existing score, with score.")
     if score is not None and (form in ("card", "model") or columns is not None):
         raise ValueError("An existing score is used as it is. Leave out the form and the columns.")
-    return form or ("card" if score is None else "score")
+    return cast(Form, form or ("card" if score is None else "score"))
 
 
 def check_listable(cohort: Cohort, name: str) -> None:

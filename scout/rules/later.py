@@ -14,9 +14,8 @@ from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.experiments.scenario import Scenario
 from scout.rules.build import screen_cohort
 from scout.rules.certificate import TooFewCasesError
-from scout.rules.pilot import certified_groups
+from scout.rules.recipe import Recipe, Tally, scout_on
 from scout.rules.split import people_of
-from scout.rules.study import Recipe, Tally, scout_on
 from scout.screening.calendar import Calendar, calendar_of
 from scout.words import plain_number
 
@@ -37,6 +36,10 @@ class Later:
     cohort: Cohort
     # What `scout` did with them. It is only run if the rule went above its limit.
     scout: Tally | None
+
+    @property
+    def went_above(self) -> bool:
+        return bool(self.failures) or self.overall.missed.share > self.max_missed
 
 
 def try_on_later_patients(scenario: Scenario, recipe: Recipe) -> Later | TooFewCasesError | None:
@@ -61,17 +64,17 @@ def try_on_later_patients(scenario: Scenario, recipe: Recipe) -> Later | TooFewC
         _period_name(when[own], calendar): Tally.of(tested[own], ill[own])
         for own in _periods(when, int(ill.sum()))
     }
-    failures, groups = {}, certified_groups(rule)
+    failures, groups = {}, rule.certified_groups
     for group in groups:
         tally = Tally.of(tested[screened.group == group], ill[screened.group == group])
         as_many = bdtrc(tally.missed.count - 1, tally.missed.total, rule.max_missed)
         if tally.missed.count and as_many < _BEYOND_CHANCE / len(groups):
             failures[group] = tally
-    scout = None
-    if failures or overall.missed.share > rule.max_missed:
-        new = _starting_from(new, screened.total)
-        scout = scout_on(scenario, new, shuffle=False)
-    return Later(int(earlier.sum()), rule.max_missed, overall, periods, failures, new, scout)
+    found = Later(int(earlier.sum()), rule.max_missed, overall, periods, failures, new, None)
+    if not found.went_above:
+        return found
+    new = _starting_from(new, screened.total)
+    return replace(found, cohort=new, scout=scout_on(scenario, new, shuffle=False))
 
 
 def some_of(cohort: Cohort, rows: Flags) -> Cohort:
@@ -82,6 +85,7 @@ def some_of(cohort: Cohort, rows: Flags) -> Cohort:
         outcome=cohort.outcome[rows].reset_index(drop=True),
         extra=extra,
         truth=None,
+        written=cohort.written and cohort.written.at(rows),
     )
 
 

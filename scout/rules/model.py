@@ -11,21 +11,12 @@ from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import is_enough
-from scout.cohorts.terms import as_numbers
 from scout.models.encoding import BentEncoding
 from scout.models.logistic import Quadratic
 from scout.models.risk_model import RiskModel
-from scout.rules.fields import NumberField, as_texts, common_categories
 from scout.rules.items import Categories, Curve, Item
+from scout.rules.narrowing import common_categories, usual_range
 from scout.rules.rounding import round_edges
-
-
-def plain_values(column: Cells) -> Cells:
-    """Numbers as floats, and anything else as text."""
-    if not pd.api.types.is_numeric_dtype(column):
-        return as_texts(column)
-    numbers = as_numbers(column)
-    return pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +31,10 @@ class Material:
     with_gaps: set[str]
 
     @classmethod
-    def of(cls, cohort: Cohort, columns: list[str], building: Flags) -> "Material":
-        values = {name: plain_values(cohort.column(name)) for name in columns}
+    def of(cls, cohort: Cohort, values: dict[str, Cells], building: Flags) -> "Material":
+        """`values` has each column as the schema read it."""
         categories = {
-            name: common_categories(cohort, name, building)
+            name: list(common_categories(cohort, column, building))
             for name, column in values.items()
             if not pd.api.types.is_numeric_dtype(column)
         }
@@ -125,9 +116,8 @@ class FittedModel:
         if name in self._material.categories:
             return self._material.categories[name]
         known = self._material.table[name].dropna().to_numpy()
-        field = NumberField.of(name, known)
-        if field.is_yes_or_no:
+        if np.isin(known, (0, 1)).all():
             return [0.0, 1.0]
         bends = [bent.knot for bent in self._encoding.bent_features if bent.name == name]
-        evenly = [float(f"{x:.6g}") for x in np.linspace(field.lowest, field.highest, 11)]
+        evenly = [float(f"{x:.6g}") for x in np.linspace(*usual_range(np.sort(known)), 11)]
         return sorted({*evenly, *bends, *round_edges(known, 4)})

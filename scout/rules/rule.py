@@ -1,31 +1,30 @@
-"""A certified rule, and the one place where it is applied to patients."""
+"""A certified rule, as data."""
 
+import hashlib
 import json
 import os
 import warnings
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
-import numpy as np
+import msgspec
 import pandas as pd
-from numpy.typing import NDArray
 
-from scout.arrays import Flags, Floats
-from scout.cohorts.groups import Groups
-from scout.cohorts.reading.table import Cells
-from scout.cohorts.sharing import EVERYONE
+from scout.arrays import Flags
+from scout.cohorts.schema.schema import Schema
 from scout.files import write_whole
 from scout.measures.proportions import Proportion
-from scout.rules.fields import Field, NumberField
-from scout.rules.items import KINDS, Item, total_of
-from scout.screening.conditions import Condition, Matcher
-from scout.words import count_of, plain_number, quoted, quoted_list
+from scout.rules.items import ExistingScore, Item
+from scout.rules.scoring import screen
+from scout.screening.conditions import Condition
 
-FORMAT, FORMAT_VERSION = "scout rule", 1
-_FEW_SLIPS = 10
-# Stands for an always-test category that is too rare to name.
-WITHHELD = "(withheld)"
-AT_THE_CUTOFF, BELOW_THE_CUTOFF = "the score calls for a test", "the score is low enough to skip"
+FORMAT, FORMAT_VERSION = "scout rule", 2
+REBUILD = (
+    "This rule was saved by an earlier release, and does not remember its study's units, missing "
+    "codes or words for a result. Build it again, so that it does."
+)
+Form = Literal["card", "model", "score"]
 
 
 @dataclass(frozen=True)
@@ -50,16 +49,18 @@ class Estimate:
     well_tested: int
     # Further patients in the file, who had no result. The rule is not certified for their like.
     without_a_result: int = 0
+    # If some patients came again, only each one's first positive visit is certified.
+    has_repeat_visits: bool = False
 
     @property
     def tested(self) -> float:
         """The share of all patients, with the ill and the well in the cohort's own proportions."""
-        return self._mixed(self._found.share, self._needless.share)
+        return self._mixed(self._found.share, self.needless.share)
 
     @property
     def tested_interval(self) -> tuple[float, float]:
         """From the ends of both parts' 95% intervals, which errs on the wide side."""
-        low, high = map(self._mixed, self._found.interval, self._needless.interval)
+        low, high = map(self._mixed, self._found.interval, self.needless.interval)
         return low, high
 
     @property
@@ -67,27 +68,12 @@ class Estimate:
         return Proportion(self.unseen_cases - self.missed, self.unseen_cases)
 
     @property
-    def _needless(self) -> Proportion:
+    def needless(self) -> Proportion:
         return Proportion(self.well_tested, self.unseen_well)
 
     def _mixed(self, of_the_ill: float, of_the_well: float) -> float:
         prevalence = self.cases / self.patients
         return prevalence * of_the_ill + (1 - prevalence) * (of_the_well if self.unseen_well else 1)
-
-
-@dataclass(frozen=True, eq=False)
-class Screened:
-    """What a rule made of some patients."""
-
-    test: Flags
-    # Each item's points, and their total. NaN where a value could not be scored.
-    points: dict[str, Floats]
-    total: Floats
-    group: NDArray[np.object_]
-    reason: NDArray[np.object_]
-    problems: list[str]
-    # False if a column is absent, or so often unusable that it must be recorded another way.
-    fits_the_rule: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,31 +88,31 @@ class Rule:
         form: "card", "model" or "score".
         max_missed: The certified limit on the share of cases missed.
         delta: The chance, at most, that the certificate is wrong.
+        fingerprint: Eight characters, which are also on its card and its worklists.
     """
 
-    form: str
+    form: Form
     max_missed: float
     delta: float
     seed: int
-    # The names of the cohort's columns of results and of identifiers.
-    outcome: str | None
-    identifier: str | None
+    schema: Schema
     always_test: tuple[Condition, ...]
-    fields: tuple[Field, ...]
     items: tuple[Item, ...]
     limit_by: str | None
     bands: tuple[float, ...]
     cutoffs: tuple[Cutoff, ...]
     estimate: Estimate
+    # The file of a rule in format 1, which is saved again as it was, to match its printed card.
+    format_1: str | None = None
 
     def needs_test(self, table: pd.DataFrame) -> Flags:
-        """One bool for each row of a table in the user's names and units.
+        """One bool for each row of a table in the user's names, read as the study was.
 
         A missing column, an unknown category, a value far out of range or a changed unit gives a
         warning, and those patients are tested.
         """
         screened = screen(self, table)
-        for problem in screened.problems:
+        for problem in screened.read.problems:
             warnings.warn(problem, stacklevel=2)
         return screened.test
 
@@ -134,105 +120,46 @@ class Rule:
         """Write the rule as JSON, which holds no patient's row."""
         write_whole(path, as_json(self))
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Eight characters that show whether a card, a file and a worklist are of one rule."""
+        if self.format_1 is not None:
+            return hashlib.sha256(self.format_1.encode()).hexdigest()[:8]
+        return fingerprint_of(msgspec.to_builtins(self))
+
+    @property
+    def sign(self) -> int:
+        """Turns a total back into the score that the user knows."""
+        return next((item.sign for item in self.items if isinstance(item, ExistingScore)), 1)
+
+    @property
+    def certified_groups(self) -> list[str]:
+        """The rest have no cut-off, and are tested throughout."""
+        return [cutoff.group for cutoff in self.cutoffs if cutoff.value is not None]
+
     def __repr__(self) -> str:
         return f"Rule({self.form}, max_missed={self.max_missed:g}, delta={self.delta:g})"
 
 
+def fingerprint_of(content: Any) -> str:
+    """Layout does not count, nor does an empty part, so a later release may add such parts."""
+
+    def bare(part: Any) -> Any:
+        if isinstance(part, dict):
+            kept = {name: bare(own) for name, own in part.items() if own is not False}
+            return {name: own for name, own in kept.items() if own not in (None, "", [], {})}
+        if isinstance(part, list | tuple):
+            return list(map(bare, part))
+        return int(part) if isinstance(part, float) and part.is_integer() else part
+
+    return hashlib.sha256(json.dumps(bare(content), sort_keys=True).encode()).hexdigest()[:8]
+
+
+def as_text(content: dict[str, Any]) -> str:
+    return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False) + "\n"
+
+
 def as_json(rule: Rule) -> bytes:
-    kinds = {kind: name for name, kind in KINDS.items()}
-    content = {"format": FORMAT, "format_version": FORMAT_VERSION, **asdict(rule)}
-    content["items"] = [{"kind": kinds[type(item)], **asdict(item)} for item in rule.items]
-    return json.dumps(content, indent=1, ensure_ascii=False, allow_nan=False).encode() + b"\n"
-
-
-def group_of_each(name: str, column: Cells, edges: Sequence[float]) -> NDArray[np.object_]:
-    groups = Groups(name, column, edges, most=np.inf)
-    return np.array(groups.labels, dtype=object)[groups.of_column(column)]
-
-
-def screen(rule: Rule, table: pd.DataFrame, *, judge_units: bool = True) -> Screened:
-    """Without `judge_units`, each row is decided by itself alone."""
-    if not isinstance(table, pd.DataFrame):
-        raise TypeError("Give the patients as a DataFrame, such as cohort.features.")
-    reading = _Reading(len(table))
-    values = {field.name: reading.of(field, table, judge_units) for field in rule.fields}
-    references = {field.name: field.reference for field in rule.fields}
-    for condition in rule.always_test:
-        name, column = quoted(condition.column), values[condition.column]
-        reading.test(column.isna().to_numpy(), f"{name} is not recorded")
-        if condition.value == WITHHELD:
-            continue
-        matches = Matcher(condition, references[condition.column]).of_column(column)
-        reading.test(matches, f"always tested: {name} {condition.phrase.format(condition.value)}")
-    points = {item.column: item.points_of(values[item.column]) for item in rule.items}
-    for name, own in points.items():
-        reading.test(
-            np.isnan(own) & values[name].isna().to_numpy(), f"{quoted(name)} is not recorded"
-        )
-        reading.test(np.isnan(own), f"{quoted(name)} has a value that is too rare to score")
-    total = total_of(list(points.values()), len(table))
-
-    group = np.full(len(table), EVERYONE, dtype=object)
-    if rule.limit_by is not None:
-        group = group_of_each(rule.limit_by, values[rule.limit_by], rule.bands)
-    cutoff = np.full(len(table), np.nan)
-    for certified in rule.cutoffs:
-        cutoff[group == certified.group] = certified.value
-    reading.test(np.isnan(cutoff), "this patient's group has no certified cut-off")
-    reading.test(~(total < cutoff), AT_THE_CUTOFF)
-    return Screened(
-        reading.tested, points, total, group, reading.reason, reading.problems, reading.fits
-    )
-
-
-class _Reading:
-    """Gathers the reasons to test. Each patient keeps the first that applies."""
-
-    def __init__(self, patients: int) -> None:
-        self.tested = np.zeros(patients, dtype=bool)
-        self.reason = np.full(patients, BELOW_THE_CUTOFF, dtype=object)
-        self.problems: list[str] = []
-        self.fits = True
-
-    def test(self, patients: Flags, reason: str) -> None:
-        self.reason[patients & ~self.tested] = reason
-        self.tested |= patients
-
-    def of(self, field: Field, table: pd.DataFrame, judge_units: bool) -> Cells:
-        name, everyone = quoted(field.name), np.ones(len(table), dtype=bool)
-        found = [place for place, own in enumerate(table.columns) if str(own) == field.name]
-        if len(found) != 1:
-            self.fits = False
-            self.test(everyone, f"{name} is not in the file")
-            self.problems.append(
-                f"There is {'more than one' if found else 'no'} column {name}, so every patient is "
-                "tested. The rule needs one column of that name."
-            )
-            return field.read(pd.Series(np.full(len(table), np.nan)))[0]
-        column = table.iloc[:, found[0]]
-        values, unusable = field.read(column)
-        if judge_units and isinstance(field, NumberField) and field.seems_in_another_unit(column):
-            self.fits = False
-            self.test(everyone, f"{name} may be in another unit")
-            self.problems.append(
-                f"{name} was typically about {plain_number(field.typical or 0)} when the rule was "
-                "built, and is far from that here, so every patient is tested. If its unit has "
-                "changed, convert it. If the patients have, build the rule again."
-            )
-        elif unusable.any():
-            self.fits &= int(unusable.sum()) <= max(_FEW_SLIPS, len(table) / 5)
-            self.test(unusable, f"{name} has a value that the rule does not know")
-            self.problems.append(_unusable(field, int(unusable.sum())))
-        return values
-
-
-def _unusable(field: Field, count: int) -> str:
-    who = f"for {count_of(count, 'patient')}, who {'is' if count == 1 else 'are'} tested"
-    if not isinstance(field, NumberField):
-        known = quoted_list(field.categories, 20)
-        return f"{quoted(field.name)} is none of {known} {who}. Check the spelling."
-    expected = f"a number from {plain_number(field.lowest)} to {plain_number(field.highest)}"
-    return (
-        f"{quoted(field.name)} is not {'0 or 1' if field.is_yes_or_no else expected} {who}. Check "
-        "its unit, and any codes for a missing value."
-    )
+    heading = {"format": FORMAT, "format_version": FORMAT_VERSION, "fingerprint": rule.fingerprint}
+    content = {name: part for name, part in msgspec.to_builtins(rule).items() if name != "format_1"}
+    return (rule.format_1 or as_text(heading | content)).encode()

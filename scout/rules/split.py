@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.table import Cells
+from scout.cohorts.schema.keys import patient_keys, person_numbers
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.rules.certificate import cases_needed, rank_of_cutoff
 from scout.streams import stream
@@ -26,16 +26,11 @@ class Split:
     certifying: Flags
 
 
-def person_numbers(identifiers: Cells) -> Integers:
-    """The same number for each visit of one patient. A row with no identifier stands alone."""
-    codes = pd.factorize(identifiers)[0]
-    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
-
-
 def people_of(cohort: Cohort) -> Integers:
     if cohort.identifier is None:
         return np.arange(len(cohort))
-    return person_numbers(cohort.column(cohort.identifier))
+    lines = np.arange(2, len(cohort) + 2) if cohort.lines is None else cohort.lines
+    return person_numbers(patient_keys(cohort.identifier, cohort.column(cohort.identifier), lines))
 
 
 def first_of_each(people: Integers, rows: Flags) -> Flags:

@@ -1,103 +1,104 @@
 """Open a saved rule. The file is only ever read as data, and every part of it is checked."""
 
 import json
-import math
-from dataclasses import fields, is_dataclass
-from itertools import pairwise
-from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any
 
+import msgspec
 import pandas as pd
 
 from scout.cohorts.reading.sources import Source, read_bytes
+from scout.cohorts.schema.fields import NumberField
 from scout.policies.options import DELTA, MAX_MISSED
-from scout.rules.checks import FORMS
-from scout.rules.items import KINDS, Bands, Categories, Curve, ExistingScore
-from scout.rules.rule import FORMAT, FORMAT_VERSION, Rule, screen
+from scout.rules.items import Bands, Categories, Curve, ExistingScore, rises
+from scout.rules.rule import FORMAT, FORMAT_VERSION, Rule, as_text, fingerprint_of
+from scout.rules.scoring import screen
 from scout.screening.conditions import Condition
+
+_SAVE_AGAIN = "Use the file as it was saved, or build the rule again."
+_HEADING = ("format", "format_version", "fingerprint")
 
 
 def read_rule(source: Source) -> Rule:
     """Open a rule that `Rule.save` wrote, from a path or an open file.
 
     Raises:
-        ValueError: It is not a rule file, is damaged, or comes from a later release.
+        ValueError: It is not a rule file, was edited or damaged, or comes from a later release.
     """
     data = read_bytes(source)
     try:
         content = json.loads(data)
     except (ValueError, RecursionError):
         content = None
-    if not isinstance(content, dict) or content.pop("format", None) != FORMAT:
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError(
             "This is not a rule file, or only part of one. Choose the .json file that the Rule "
             "page or `scout rule build` saved."
         )
-    if (version := content.pop("format_version", None)) != FORMAT_VERSION:
+    if (version := content.get("format_version")) not in (1, FORMAT_VERSION):
         raise ValueError(
-            f"This rule file has format {version!r:.20}, and this release reads format "
+            f"This rule file has format {version!r:.20}, and this release reads formats 1 and "
             f"{FORMAT_VERSION}. Update SCOUT, or build the rule again."
         )
     try:
-        rule: Rule = _as(Rule, content)
+        parts = {name: part for name, part in content.items() if name not in _HEADING}
+        is_as_saved = version == 1 or content["fingerprint"] == fingerprint_of(parts)
+        as_text(content)  # which refuses NaN and infinities
+        rule = msgspec.convert(_from_format_1(content) if version == 1 else parts, Rule)
         _check(rule)
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
+        raise ValueError(f"This rule file is damaged, or was edited. {_SAVE_AGAIN}") from None
+    if not is_as_saved:
         raise ValueError(
-            "This rule file is damaged, or was edited. Save it again from the Rule page, or with "
-            "`scout rule build`."
-        ) from None
+            "This rule file was edited or damaged after it was saved: it does not match its "
+            f"fingerprint. A changed rule is not certified. {_SAVE_AGAIN}"
+        )
     return rule
 
 
-def _as(kind: Any, value: Any) -> Any:
-    """JSON's value as the type that the rule's classes declare."""
-    if isinstance(kind, UnionType):
-        for option in get_args(kind):
-            try:
-                return _as(option, value)
-            except TypeError:
-                continue
-    elif kind is Condition:
-        return Condition.checked(_as(tuple[str, ...], value))
-    elif get_origin(kind) is tuple and isinstance(value, list):
-        return tuple(_as(get_args(kind)[0], part) for part in value)
-    elif isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
-        names, hints = [field.name for field in fields(kind)], get_type_hints(kind)
-        if set(value) - {"kind"} == set(names) and KINDS.get(value.get("kind", ""), kind) is kind:
-            return kind(*(_as(hints[name], value[name]) for name in names))
-    elif kind is float and type(value) in (int, float):
-        if math.isfinite(value):
-            return value
-    elif type(value) is kind:
-        return value
-    raise TypeError(kind)
+def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
+    def field(old: dict[str, Any]) -> dict[str, Any]:
+        if "categories" in old:
+            return {"kind": "category", **old}
+        return {"kind": "number", "valid": [old["lowest"], old["highest"]], **old}
+
+    schema = {
+        "fields": list(map(field, content["fields"])),
+        "result": content["outcome"] and {"name": content["outcome"]},
+        "identifier": content["identifier"],
+    }
+    return content | {"schema": schema, "format_1": as_text(content)}
 
 
 def _check(rule: Rule) -> None:
+    """Whether its parts make sense together. Format 1 has no fingerprint to vouch for that."""
     MAX_MISSED.checked(rule.max_missed)
     DELTA.checked(rule.delta)
+    for condition in rule.always_test:
+        Condition.checked(condition)
     counts = rule.estimate
     is_sound = [
-        rule.form in FORMS,
-        any(cutoff.value is not None for cutoff in rule.cutoffs),
+        rule.certified_groups,
         all(0 <= c.set_aside <= c.cases and (c.value is None or c.cases) for c in rule.cutoffs),
+        all(c.value is None or c.value <= _highest_total(rule) + 1e-6 for c in rule.cutoffs),
         0 <= counts.missed <= counts.unseen_cases <= counts.cases <= counts.patients,
         0 <= counts.well_tested <= counts.unseen_well,
         counts.unseen_cases > 0,
         (rule.form == "score") == ([type(item) for item in rule.items] == [ExistingScore]),
         rule.form != "card" or all(isinstance(item, Bands | Categories) for item in rule.items),
-        _rises(rule.bands),
+        rises(rule.bands),
     ]
-    for item in rule.items:
-        if isinstance(item, Bands):
-            is_sound.append(_rises(item.edges) and len(item.points) == len(item.edges) + 1)
-        elif isinstance(item, Curve):
-            is_sound.append(_rises(item.knots))
     if not all(is_sound):
         raise ValueError
     # A trial shows whether its parts fit together.
     screen(rule, pd.DataFrame(index=[0]))
 
 
-def _rises(numbers: tuple[float, ...]) -> bool:
-    return all(low < high for low, high in pairwise(numbers))
+def _highest_total(rule: Rule) -> float:
+    total = 0.0
+    for item in rule.items:
+        field = rule.schema.field(item.column)
+        if isinstance(item, Bands | Curve | Categories):
+            total += max([*item.points, item.missing or 0.0])
+        elif isinstance(field, NumberField) and field.valid:
+            total += max(item.sign * end for end in field.valid)
+    return total

@@ -10,9 +10,12 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags
+from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import for_each_value
 from scout.cohorts.reading.categories import same_category
 from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.schema.fields import Values
+from scout.cohorts.sharing import WITHHELD, is_enough, may_be_listed
 from scout.cohorts.terms import as_number, as_numbers
 from scout.settings import typed_number
 from scout.words import listed, quoted, quoted_list
@@ -108,5 +111,20 @@ class Matcher:
             return self._of_numbers(as_numbers(column))
         return for_each_value(self.of_value, column)
 
+    def of_values(self, values: Values) -> Flags:
+        """A bound such as <5 matches if any value that it allows would."""
+        turns = [self._value] if isinstance(self._value, float) else []
+        return np.asarray(np.any([self.of_column(own) for own in values.allowed(turns)], axis=0))
+
     def _of_numbers(self, numbers: Any) -> Flags:
         return np.asarray(np.isnan(numbers) | self._compare(numbers, self._value))
+
+
+def shareable(cohort: Cohort, condition: Condition) -> Condition:
+    """The condition as text, without a value that could single patients out."""
+    column, text = cohort.column(condition.column), condition.value_as_text()
+    is_safe = may_be_listed(cohort, condition.column)
+    if is_safe and not pd.api.types.is_numeric_dtype(column):
+        text = same_category(text, set(map(cell_text, column.dropna().unique()))) or text
+        is_safe = is_enough(cohort, for_each_value(lambda own: cell_text(own) == text, column))
+    return condition._replace(value=text if is_safe else WITHHELD)

@@ -70,12 +70,16 @@ class Intake:
         setup = Setup(self.arrivals, horizon, start, self._group_sizes, hindsight)
         return build(setup, **self._settings)
 
-    def admit(self, patient: Mapping[Any, Any]) -> None:
-        """Add one patient. If they cannot be read, nothing changes."""
+    @property
+    def condition_columns(self) -> set[str]:
+        return {matcher.column for matcher in self._matchers}
+
+    def admit(self, patient: Mapping[Any, Any], *, in_doubt: bool = False) -> None:
+        """Add one patient. If they cannot be read, nothing changes. One in doubt is tested."""
         design = self._encoding.patient(patient)
         group = self.groups.of_value(value_of(patient, self.groups.name)) if self.groups else 0
         matches = [rule.of_value(value_of(patient, rule.column)) for rule in self._matchers]
-        self.arrivals.add(design, np.array([group]), np.array([any(matches)]))
+        self.arrivals.add(design, np.array([group]), np.array([in_doubt or any(matches)]))
 
     def admit_all(self, cohort: Cohort, order: Integers | slice, design: Floats | None) -> None:
         """Add everyone. `design` is the cohort's, if it has been encoded already."""

@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from scout.cohorts.cohort import Cohort
+from scout.cohorts.cohort import Cohort, column_in
 from scout.policies.decision import REASON_WORDS
 from scout.policies.registry import entry_for
 from scout.screening.clinic import Clinic, checked_clinic
 from scout.screening.intake import Intake
 from scout.screening.loop import Screening
+from scout.screening.patient import PatientReader
 from scout.settings import Setting
 
 _HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=True)
@@ -46,8 +47,8 @@ class LivePolicy:
     pickled at any point, for the same release to take up again.
     """
 
-    def __init__(self, intake: Intake, screening: Screening) -> None:
-        self._intake, self._screening = intake, screening
+    def __init__(self, reader: PatientReader, intake: Intake, screening: Screening) -> None:
+        self._reader, self._intake, self._screening = reader, intake, screening
         # Each patient's number, by key. A test that was ordered with no key is under None.
         self._awaited: dict[Hashable, int] = {}
         self._untested: dict[Hashable, int] = {}
@@ -56,7 +57,8 @@ class LivePolicy:
         """Whether to test this patient, and what to call them if not.
 
         Args:
-            patient: Their value in each column, with None where it is unknown.
+            patient: Their value in each column, with None where it is unknown. It is read with the
+                reference's units and missing codes. A category that the reference lacks is tested.
             key: Anything that tells them apart, such as a sample's number, to give to `learn`.
 
         Raises:
@@ -73,7 +75,10 @@ class LivePolicy:
                 f"A result is still pending for the key {key!r}. Learn it first, or give this "
                 "visit a key of its own."
             )
-        self._intake.admit(patient)
+        values, bounds, in_doubt = self._reader.read(patient)
+        # A bound such as <5 may hide a value that an always-test condition is meant to catch.
+        in_doubt = in_doubt or bool(bounds and bounds & self._intake.condition_columns)
+        self._intake.admit(values, in_doubt=in_doubt)
         block = self._screening.meet()
         (proposal,), (tested,) = block.proposals, block.tested
         self._untested.pop(key, None)
@@ -152,4 +157,7 @@ def make_policy(
     clinic, encoding = checked_clinic(clinic), entry.policy.encoding(features, risk_score)
     intake = Intake(entry, checked, clinic, features, extra, encoding)
     policy = intake.policy(features, planned, earlier)
-    return LivePolicy(intake, Screening(policy, intake.arrivals, seed))
+    used = [*features, *intake.condition_columns, *([intake.groups.name] if intake.groups else [])]
+    written = reference.written if isinstance(reference, Cohort) else None
+    reader = PatientReader({key: column_in(key, features, extra) for key in used}, written)
+    return LivePolicy(reader, intake, Screening(policy, intake.arrivals, seed))

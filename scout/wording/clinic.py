@@ -3,10 +3,7 @@
 import datetime
 from collections.abc import Mapping
 
-from pandas.api.types import is_numeric_dtype
-
 from scout.arrays import Integers
-from scout.cohorts.sharing import is_enough, may_be_listed
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.experiments.conditions import Demand
 from scout.experiments.scenario import Scenario
@@ -15,7 +12,7 @@ from scout.policies.decision import Reason
 from scout.policies.options import DELTA
 from scout.screening.calendar import Calendar
 from scout.screening.clinic import Clinic, conditions_of
-from scout.screening.conditions import Condition, Matcher
+from scout.screening.conditions import Condition, shareable
 from scout.screening.troubles import tests_a_day
 from scout.words import count_of, exact_percent, percent, quoted
 
@@ -100,21 +97,9 @@ def _queue(assessment: Assessment) -> str:
     )
 
 
-def shareable_rules(assessment: Assessment) -> list[Condition]:
-    """The always-test rules, with a blank for any category that could single patients out."""
-    cohort, rules = assessment.cohort, []
-    for rule in conditions_of(assessment.run.clinic):
-        column = cohort.column(rule.column)
-        is_safe = may_be_listed(cohort, rule.column)
-        if is_safe and not is_numeric_dtype(column):
-            named = Matcher(rule._replace(sign="=="), column).of_column(column)
-            is_safe = is_enough(cohort, named & column.notna().to_numpy())
-        rules.append(rule if is_safe else rule._replace(value="(withheld)"))
-    return rules
-
-
 def _always_tested(assessment: Assessment) -> str:
-    rules, count = shareable_rules(assessment), assessment.count(Reason.ALWAYS_TESTED)
+    rules = [shareable(assessment.cohort, own) for own in conditions_of(assessment.run.clinic)]
+    count = assessment.count(Reason.ALWAYS_TESTED)
     how_many = f"{count_of(count, 'patient')} ({percent(count / len(assessment.calls))})"
     return (
         f"A patient was always tested if {', or '.join(map(condition_in_words, rules))}, or if "

@@ -4,15 +4,17 @@ import math
 
 import pandas as pd
 
-from scout.rules.evidence import CONFIRMED, STOP
-from scout.rules.pilot import RuleCheck
-from scout.rules.plan import MOST_CASES, Plan
+from scout.pilots.check import RuleCheck
+from scout.pilots.decisions import ACTION, AUDITED
+from scout.pilots.evidence import CONFIRMED, STOP
+from scout.pilots.plan import MOST_CASES, PilotPlan
+from scout.pilots.worklist import Worklist
 from scout.rules.rule import Rule
-from scout.rules.ward import ACTION, AUDITED, SKIP, TEST, WardFile
+from scout.rules.scoring import SKIP, TEST
 from scout.words import count_of, exact_percent, percent, quoted, roughly
 
 
-def steps(rule: Rule, plan: Plan) -> list[str]:
+def steps(rule: Rule, plan: PilotPlan) -> list[str]:
     audits = (
         "Test everyone else too. This is a silent pilot: it saves no tests, and misses nobody."
         if plan.audit == 1
@@ -23,10 +25,12 @@ def steps(rule: Rule, plan: Plan) -> list[str]:
         f"Apply the rule to every patient, about {plan.per_week:,} a week, and test all whom it "
         "flags.",
         audits,
-        "Keep one row for each patient, and leave a result blank until it is back.",
+        "Keep one row for each visit. Leave a result blank until it is back, and write “lost” if "
+        "it never will be.",
         "Count the confirmed cases, and how many of them the rule would have skipped. Look as "
         f"often as you like: at most {exact_percent(rule.delta)} of pilots ever get a "
-        "wrong verdict, if the share missed stays steady.",
+        "wrong verdict, if the share missed stays steady. By hand, count only as far as the first "
+        "patient whose result is still out.",
     ]
     if rule.limit_by:
         found.append(
@@ -37,7 +41,7 @@ def steps(rule: Rule, plan: Plan) -> list[str]:
     return found
 
 
-def what_ifs(plan: Plan) -> pd.DataFrame:
+def what_ifs(plan: PilotPlan) -> pd.DataFrame:
     def about(count: float) -> str:
         return "too many to say" if math.isnan(count) else roughly(count)
 
@@ -66,7 +70,7 @@ def what_ifs_note(rule: Rule) -> str:
     )
 
 
-def stopping_table(plan: Plan) -> pd.DataFrame:
+def stopping_table(plan: PilotPlan) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "Confirmed cases so far": cases,
@@ -79,18 +83,22 @@ def stopping_table(plan: Plan) -> pd.DataFrame:
     )
 
 
-def worklist_summary(worklist: pd.DataFrame, ward: WardFile) -> str:
-    test, audit, skip = (int((worklist[ACTION] == own).sum()) for own in (TEST, AUDITED, SKIP))
+def worklist_summary(worklist: Worklist) -> str:
+    counts = worklist.table[ACTION].value_counts()
+    test, audit, skip = (counts.get(own, 0) for own in (TEST, AUDITED, SKIP))
     draws = (
         "No column identifies the patients, so each audit draw belongs to a row's position: add "
         "new patients at the end."
-        if ward.identifier is None
-        else f"Each audit draw belongs to the patient's {quoted(ward.identifier)}, and stays the "
-        "same as the file grows."
+        if worklist.identifier is None
+        else f"Each audit draw belongs to the patient's {quoted(worklist.identifier)}, and stays "
+        "the same as the file grows."
+    )
+    kept = f" {worklist.kept:,} had been decided already, and keep their actions." * bool(
+        worklist.kept
     )
     return (
-        f"Of {count_of(len(worklist), 'patient')}, test {test:,}, audit {audit:,} and skip "
-        f"{skip:,}. An audit is a test too. {draws}"
+        f"Of {count_of(len(worklist.table), 'patient')}, test {test:,}, audit {audit:,} and skip "
+        f"{skip:,}.{kept} An audit is a test too. {draws}"
     )
 
 
@@ -129,7 +137,7 @@ def findings(rule: Rule, check: RuleCheck) -> list[str]:
             )
     if check.waiting:
         found.append(
-            f"{count_of(check.waiting, 'result is', 'results are')} still out or unclear, and "
-            "counted as neither ill nor well."
+            f"{count_of(check.waiting, 'result is', 'results are')} still out, and "
+            "the range allows for whatever they turn out to be."
         )
     return found

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from scout.cohorts.cohort import Cohort
 from scout.measures.proportions import Proportion
 from scout.rules.certificate import TooFewCasesError, cases_needed, strictest_limit
 from scout.rules.later import Later
-from scout.rules.rule import Cutoff, Rule
-from scout.rules.study import Alternatives, Tally
+from scout.rules.recipe import Tally
+from scout.rules.rule import REBUILD, Cutoff, Rule
+from scout.rules.study import Alternatives
 from scout.wording.rule_card import TITLES, at_the_cutoff
 from scout.wording.untested import AMONG_THE_TESTED, UNKNOWN
 from scout.words import count_of, exact_percent, listed, percent, quoted
@@ -93,14 +93,15 @@ def uncertified_groups(rule: Rule) -> list[str]:
     return [sentence(cutoff) for cutoff in rule.cutoffs if cutoff.value is None]
 
 
-def cautions(rule: Rule, cohort: Cohort) -> list[str]:
+def cautions(rule: Rule) -> list[str]:
+    """The terminal, the page, the report and the printed card all give these."""
     found = [*filter(None, [scope(rule)]), *uncertified_groups(rule)]
-    if cohort.identifier and cohort.column(cohort.identifier).dropna().duplicated().any():
+    if rule.estimate.has_repeat_visits:
         found.append(
-            "Some patients came more than once. All of a patient's visits stayed on one side of "
-            "the study, and the certificate is about a patient's first positive test."
+            "Some patients came more than once, so the limit is certified for a patient's first "
+            "positive visit only. It says nothing of later ones."
         )
-    return found
+    return [*found, *[REBUILD] * bool(rule.format_1)]
 
 
 def _counted(part: Proportion) -> str:
@@ -154,8 +155,9 @@ def cutoff_table(rule: Rule, cutoffs: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def went_wrong_later(later: Later | TooFewCasesError | None) -> bool:
-    return isinstance(later, Later) and later.scout is not None
+def later_warning(later: Later | TooFewCasesError | None) -> str | None:
+    """What must be said before anything else, if the rule went above its limit."""
+    return on_later_patients(later) if isinstance(later, Later) and later.went_above else None
 
 
 def on_later_patients(later: Later | TooFewCasesError | None) -> str:

@@ -1,16 +1,16 @@
 """A rule as the words on its card. The page, the print and the command all show these."""
 
-import hashlib
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from scout.cohorts.groups import Groups
-from scout.rules.fields import Field, NumberField
+from scout.cohorts.schema.fields import Field, NumberField
+from scout.cohorts.sharing import WITHHELD
 from scout.rules.items import Bands, Categories, ExistingScore
-from scout.rules.rule import WITHHELD, Rule, Screened, as_json
-from scout.rules.ward import TEST, sign_of
+from scout.rules.rule import Rule
+from scout.rules.scoring import TEST, Screened
 from scout.screening.conditions import Condition
 from scout.words import plain_number, quoted
 
@@ -32,18 +32,11 @@ def title(rule: Rule) -> str:
     return rule.items[0].column if rule.form == "score" else TITLES[rule.form]
 
 
-def fingerprint(rule: Rule) -> str:
-    """Shows whether a printed card and a rule file are the same rule."""
-    return hashlib.sha256(as_json(rule)).hexdigest()[:8]
-
-
 def always_test(rule: Rule) -> list[str]:
-    fields = {field.name: field for field in rule.fields}
-
     def phrase(condition: Condition) -> str:
         if condition.value != WITHHELD:
             return condition.phrase.format(condition.value)
-        return f"is anything but {' / '.join(fields[condition.column].reference)}"
+        return f"is anything but {' / '.join(rule.schema.field(condition.column).reference)}"
 
     return [f"{own.column} {phrase(own)}, or is not recorded" for own in rule.always_test]
 
@@ -52,7 +45,7 @@ def lines(rule: Rule) -> list[Line]:
     """Only a points card has any."""
     if rule.form != "card":
         return []
-    fields = {field.name: field for field in rule.fields}
+    fields = {field.name: field for field in rule.schema.fields}
     return [
         Line(
             item.column,
@@ -83,7 +76,7 @@ def _answers(item: Bands | Categories, field: Field) -> list[tuple[str, float]]:
 def allowed(field: Field) -> str:
     if not isinstance(field, NumberField) or field.is_yes_or_no:
         return ""
-    return f"{plain_number(field.lowest)} to {plain_number(field.highest)}"
+    return " to ".join(map(plain_number, field.valid or ()))
 
 
 def other_columns(rule: Rule) -> list[str]:
@@ -95,7 +88,9 @@ def other_columns(rule: Rule) -> list[str]:
         return " / ".join(field.categories)
 
     own = {line.column for line in lines(rule)}
-    return [f"{field.name}: {values(field)}" for field in rule.fields if field.name not in own]
+    return [
+        f"{field.name}: {values(field)}" for field in rule.schema.fields if field.name not in own
+    ]
 
 
 def decisions(rule: Rule) -> list[str]:
@@ -121,7 +116,7 @@ def _shown(rule: Rule, score: float) -> str:
 
 
 def at_the_cutoff(rule: Rule, score: float) -> str:
-    return f"{_shown(rule, score)} or {'more' if sign_of(rule) > 0 else 'less'}"
+    return f"{_shown(rule, score)} or {'more' if rule.sign > 0 else 'less'}"
 
 
 def safeguard(rule: Rule) -> str:
@@ -140,11 +135,11 @@ def why(rule: Rule, one: Screened) -> str:
     parts = [f"{reason[0].upper()}{reason[1:]}."]
     cutoff = next((c.value for c in rule.cutoffs if c.group == one.group[0]), None)
     if not np.isnan(total):
-        shown = _shown(rule, sign_of(rule) * total + 0.0)
+        shown = _shown(rule, rule.sign * total + 0.0)
         parts.append(f"The {'total' if rule.form == 'card' else 'score'} is {shown}.")
     if cutoff is not None:
         group = f"For {rule.limit_by} {quoted(one.group[0])}, the" if rule.limit_by else "The"
-        parts.append(f"{group} rule tests at {at_the_cutoff(rule, sign_of(rule) * cutoff)}.")
+        parts.append(f"{group} rule tests at {at_the_cutoff(rule, rule.sign * cutoff)}.")
     return " ".join(parts)
 
 

@@ -1,6 +1,7 @@
 """Turn a table and the user's choices into a cohort, noting everything that was done."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,11 @@ from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns, Reading
 from scout.cohorts.reading.dates import moments
 from scout.cohorts.reading.features import FeatureChooser, at_rows
-from scout.cohorts.reading.kinds import MOST_VISITS, Kind, are_full_names
+from scout.cohorts.reading.kinds import MOST_VISITS, Kind, are_full_names, holds_few_codes
 from scout.cohorts.reading.outcome import ANOTHER_RESULT, read_outcome
 from scout.cohorts.reading.table import Table
+from scout.cohorts.schema.results import ResultField
+from scout.cohorts.schema.written import Written
 from scout.words import quoted
 
 
@@ -35,7 +38,9 @@ class _Builder:
         self._rows: Integers = np.arange(len(table.lines))
 
     def build(self) -> Cohort:
-        results = read_outcome(self._columns, self._outcome, self._choices, self._notes)
+        results, result_field = read_outcome(
+            self._columns, self._outcome, self._choices, self._notes
+        )
         roles = self._outcome, self._order_by, self._identifier
         chooser = FeatureChooser(self._columns, self._choices, *roles)
         self._leave_out_unclear(results)
@@ -59,10 +64,12 @@ class _Builder:
         if identifier is None:
             copies = rows[traps.copied_rows(features)]
             self._notes.add(NoteKind.COPIED_ROWS, lines=self._table.lines[copies])
+        outcome, extra = pd.Series(ill.astype(np.int64), name=self._outcome), _frame(others, rows)
+        as_read = pd.concat([features, extra, outcome], axis=1)
         return Cohort(
             features,
-            pd.Series(ill.astype(np.int64), name=self._outcome),
-            _frame(others, rows),
+            outcome,
+            extra,
             list(arranged(self._notes)),
             [*self._flow, ("Patients used", len(rows))],
             identifier,
@@ -70,6 +77,25 @@ class _Builder:
             ordered_by=ordered_by,
             unlabelled=_frame(chosen, unlabelled),
             unlabelled_extra=_frame(others, unlabelled),
+            written=self._written(chosen | others, result_field, as_read),
+        )
+
+    def _written(
+        self, readings: dict[str, Reading], result: ResultField, as_read: pd.DataFrame
+    ) -> Written:
+        cells = self._table.cells.copy(deep=False)
+        # Where reading changed nothing, the numbers say as much as the text, in far less memory.
+        for name, own in readings.items():
+            if own.notation and not own.notes:
+                cells[name] = own.values
+        return Written(
+            replace(self._table, cells=cells),
+            self._rows,
+            self._choices,
+            {name: own.notation for name, own in readings.items() if own.notation},
+            {name: self._columns.declared_missing(name) for name in cells.columns},
+            result,
+            as_read,
         )
 
     def _leave_out(self, why: str, left_out: Flags) -> None:
@@ -120,7 +146,10 @@ class _Builder:
 
     def _likeliest_identifier(self) -> str | None:
         kinds = self._columns.kinds
-        found = [name for name, kind in kinds.items() if kind is Kind.IDENTIFIER]
+        named = [name for name, kind in kinds.items() if kind is Kind.IDENTIFIER]
+        found = [name for name in named if not holds_few_codes(name, self._table.cells[name])]
+        if not found and (doubtful := next(filter(names.names_the_patient, named), None)):
+            self._notes.add(NoteKind.FEW_CODES, doubtful)
         # Two patients may share a name, so names serve only where so many recur that visits must.
         recurring = [
             name

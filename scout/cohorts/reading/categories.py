@@ -27,8 +27,7 @@ def as_categories(name: str, cells: Cells, notes: Notes) -> Cells:
     for synonyms in _SYNONYMS:
         if set(keys) <= set(synonyms):
             keys = [synonyms[key] for key in keys]
-    # In genotypes such as AA, Aa and aa, case is the whole meaning.
-    if len(set(keys)) == 1 and len(keys[0]) == 2 and keys[0][0] == keys[0][1]:
+    if len(set(keys)) == 1 and _is_a_genotype(keys[0]):
         keys = texts
 
     is_punctuated = [text[-1] in ".,;:" for text in texts]
@@ -40,13 +39,30 @@ def as_categories(name: str, cells: Cells, notes: Notes) -> Cells:
     return pd.Series(pd.Categorical(pd.array(spelt, "str")).take(codes, allow_fill=True))
 
 
+def _is_a_genotype(key: str) -> bool:
+    """In AA, Aa and aa, case is the whole meaning."""
+    return len(key) == 2 and key[0] == key[1] and key.isalpha()
+
+
+def spelling_key(text: str) -> str:
+    """One spelling for each word or code: 1.0 is 1, and Mild. is mild."""
+    key = fold(text).replace("\u2212", "-").replace("\u2013", "-").lstrip("'")
+    try:
+        return cell_text(float(key.replace(",", ".")) + 0.0)
+    except ValueError:
+        return unpunctuated(key)
+
+
 def same_category(text: str, categories: Collection[str]) -> str | None:
     """The one of these categories that a user means by this spelling, if any."""
     if text in categories:
         return text
+    key, keys = spelling_key(text), {own: spelling_key(own) for own in categories}
+    if _is_a_genotype(key) and set(keys.values()) == {key}:
+        return None
     for synonyms in ({}, *_SYNONYMS):
-        meaning = synonyms.get(fold(text), fold(text))
-        found = [own for own in categories if synonyms.get(fold(own), fold(own)) == meaning]
+        meaning = synonyms.get(key, key)
+        found = [own for own in keys if synonyms.get(keys[own], keys[own]) == meaning]
         if len(found) == 1:
             return found[0]
     return None

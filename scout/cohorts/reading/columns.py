@@ -13,7 +13,7 @@ from scout.cohorts.reading.categories import as_categories
 from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
 from scout.cohorts.reading.gaps import coded_missing, marked_missing
 from scout.cohorts.reading.kinds import Kind, holds_numbers, kind_of
-from scout.cohorts.reading.numbers import Spellings, as_typed, plain_numbers
+from scout.cohorts.reading.numbers import Notation, Spellings, as_typed, plain_numbers
 from scout.cohorts.reading.table import Cells, Table, cell_text, is_text
 from scout.words import quoted
 
@@ -23,6 +23,7 @@ _SAMPLE = 3000
 class Reading(NamedTuple):
     values: Cells
     notes: Notes
+    notation: Notation | None = None
 
 
 class Columns:
@@ -100,7 +101,7 @@ class Columns:
         cells, notes = self.table.cells[name], Notes()
         if pd.api.types.is_datetime64_any_dtype(cells):
             raise CohortError(f"{quoted(name)} holds dates, not numbers.", "numeric")
-        numbers = plain_numbers(cells)
+        numbers, notation = plain_numbers(cells), Notation()
         # A column of nothing but numbers has no markers to look for.
         if numbers is None or np.isnan(numbers).any() or self.declared_missing(name):
             numbers = plain_numbers(cells := self.cells(name, notes))
@@ -108,7 +109,10 @@ class Columns:
             spellings = Spellings(name, cells)
             mark = self._decimal or self._decimal_mark(name, spellings)
             numbers = spellings.read(mark, self.table.lines, notes)
-        return Reading(self._without_codes(name, numbers, notes), notes)
+            # Whole numbers show no mark of their own, so later cells are read by the file's.
+            is_open = not (self._decimal or spellings.marks_shown or spellings.is_ambiguous.any())
+            notation = spellings.notation("," if is_open and self._points_may_group else mark)
+        return Reading(self._without_codes(name, numbers, notes), notes, notation)
 
     def _without_codes(self, name: str, numbers: Floats, notes: Notes) -> Cells:
         values = pd.Series(as_typed(numbers), copy=False)

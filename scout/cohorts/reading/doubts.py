@@ -10,7 +10,7 @@ from scout.cohorts.notes import Note, NoteKind
 from scout.cohorts.reading import names
 
 _LARGE_CODES = (77, 88, 99, 99.9, 777, 888, 998, 999, 999.9, 9999, 99999)
-_CODES = np.array([-1, -7, -8, -9, *_LARGE_CODES, *(-code for code in _LARGE_CODES)])
+USUAL_CODES = np.array([-1, -7, -8, -9, *_LARGE_CODES, *(-code for code in _LARGE_CODES)])
 # A spreadsheet's numbers for the days from 2000 to 2040, counted from its day zero.
 _DAY_NUMBERS, _DAY_ZERO = (36_526, 51_136), datetime.date(1899, 12, 30)
 _GLANCE = 5000
@@ -33,9 +33,9 @@ def _code(name: str, code: float, values: Floats, lines: Integers, rest: Floats)
 
 def suspect_codes(name: str, values: Floats, lines: Integers) -> list[Note]:
     """Values such as 999 that lie far from every other."""
-    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], _CODES).any():
+    if not np.isin([np.fmin.reduce(values), np.fmax.reduce(values)], USUAL_CODES).any():
         return []
-    is_code = np.isin(values, _CODES)
+    is_code = np.isin(values, USUAL_CODES)
     others = values[~is_code & ~np.isnan(values)]
     if not len(others):
         return []

@@ -23,13 +23,13 @@ MARKERS = frozenset(
 )
 # REDCap's other codes are also a country, a kind of complaint, a nurse and so on.
 _CODES_IF_ALONE = frozenset({"NI", "INV", "MSK", "NAV", "NP"})
-_CANDIDATES = sorted(MARKERS | _CODES_IF_ALONE)
+POSSIBLE_MARKERS = sorted(MARKERS | _CODES_IF_ALONE)
 
 
 def marked_missing(cells: Cells, declared: Sequence[str]) -> Flags:
     if not is_text(cells):
         return np.zeros(len(cells), bool)
-    marked = cells.isin(_CANDIDATES)
+    marked = cells.isin(POSSIBLE_MARKERS)
     if marked.any():
         marked &= ~cells.isin(_meant_as_values(set(cells[marked].unique()), cells[~marked]))
     if declared:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -19,10 +20,12 @@ Row = Sequence[str]
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"\s*[-+<>]?[\d.,]*\d%?\s*")
+# Such as 7 months or 3.5 mg/L, which is a patient's and no label.
+_AMOUNT = re.compile(r"\s*[<>≤≥]?\d+(?:[.,]\d+)? ?(?!e\d)[a-zA-Z°µμ]\S*\s*")
 
 
-def _find_header(head: Sequence[Row], lines: Integers, notes: Notes) -> tuple[list[str], int]:
-    """The column names, and the position of the first row of patients."""
+def _find_header(head: Sequence[Row], lines: Integers, notes: Notes) -> tuple[list[str], Row, int]:
+    """The column names, any labels under them, and the position of the first row of patients."""
     filled = [sum(map(bool, map(str.strip, row))) for row in head]
     used = [position for position, count in enumerate(filled) if count]
     if not used:
@@ -51,10 +54,9 @@ def _find_header(head: Sequence[Row], lines: Integers, notes: Notes) -> tuple[li
     # A second row that names columns which the first does not sits under group headings.
     pairs = list(zip_longest(names, head[labels[0]], fillvalue="")) if labels else []
     if any(re.search(r"\w", lower) and not upper.strip() for upper, lower in pairs[1:]):
-        names = [lower.strip() or upper for upper, lower in pairs]
-    else:
-        notes.add(NoteKind.LABEL_ROWS, lines=lines[labels])
-    return names, max(labels, default=header) + 1
+        return [lower.strip() or upper for upper, lower in pairs], [], max(labels) + 1
+    notes.add(NoteKind.LABEL_ROWS, lines=lines[labels])
+    return names, [lower for _, lower in pairs], max(labels, default=header) + 1
 
 
 def _columns_under(row: Row, rows: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
@@ -97,7 +99,7 @@ def _is_data(row: Row, rows: Sequence[Row]) -> bool:
 
 def _is_labels(rows: Sequence[Row]) -> bool:
     """Whether the first is a row of labels: words over numbers, and none that a patient has."""
-    if any(_NUMBER.fullmatch(cell) for cell in rows[0]):
+    if any(_NUMBER.fullmatch(cell) or _AMOUNT.fullmatch(cell) for cell in rows[0]):
         return False
     columns = list(_columns_under(rows[0], rows[1:]))
     words = [(cell, below) for cell, below in columns if cell not in MARKERS]
@@ -112,12 +114,14 @@ def _is_labels(rows: Sequence[Row]) -> bool:
 def table_from_grid(grid: pd.DataFrame, lines: Integers, widths: Integers, notes: Notes) -> Table:
     """`grid` holds every row as text, and `widths` is how many cells each had in the file."""
     head = [row[:n] for row, n in zip(grid[:HEAD_ROWS].to_numpy().tolist(), widths, strict=False)]
-    names, start = _find_header(head, lines, notes)
+    names, labels, start = _find_header(head, lines, notes)
+    under = dict(zip(map(str.strip, names), labels, strict=False))
     body, lines, widths = grid[start:].reset_index(drop=True), lines[start:], widths[start:]
     check_shape(len(body), len(names))
     if (widths != len(names)).any():
         names = _check_widths(names, body, widths, lines, notes)
-    return make_table(names, (cells for _, cells in body.items()), lines, notes)
+    table = make_table(names, (cells for _, cells in body.items()), lines, notes)
+    return replace(table, under_the_names=under)
 
 
 def _check_widths(

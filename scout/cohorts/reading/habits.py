@@ -1,19 +1,18 @@
-"""The habits of clinical records that hide a number, with one small rule for each.
+"""The habits of clinical records that hide a number.
 
-A rule takes a column's name and its distinct texts. If the habit is there, it returns the texts
-rewritten as plain numbers, and a detail for the note.
+Finding a habit takes a whole column, and gives a detail to remember. With that detail, each cell
+is rewritten as a plain number by itself.
 """
 
 import re
 from collections.abc import Callable
+from typing import NamedTuple
 
 import pandas as pd
 
 from scout.cohorts.notes import NoteKind
 from scout.cohorts.reading import names
 from scout.cohorts.reading.table import Cells
-
-Rewritten = tuple[Cells, str] | None
 
 _NUMBER = r"[<>≤≥]?=? ?\d+(?:[.,]\d+)?"
 _FLAG = r"(?:HH?|LL?|[Hh]igh|HIGH|[Ll]ow|LOW|[Hh]i|[Ll]o|CH|CL)"
@@ -26,68 +25,94 @@ _UNDETECTED = (
     r"no growth|below (?:the )?(?:limit|detection).*|< ?l?lo[dq]|bdl|undetermined"
 )
 _DAYS_IN = {"years": 365.25, "months": 365.25 / 12, "weeks": 7.0, "days": 1.0, "hours": 1 / 24}
-_SPAN = (
-    r"(\d+(?:[.,]\d+)?) ?"
-    r"(y(?:ears?|rs?|o)?|m(?:onths?|os?|ths?)?|w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?))"
-)
+_TIME = r"y(?:ears?|rs?|o)?|m(?:onths?|os?|ths?)?|w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?)"
+_SPAN = rf"(\d+(?:[.,]\d+)?) ?({_TIME})"
 _UNIT_BY_INITIAL = {unit[0]: unit for unit in _DAYS_IN}
 
 
-def _flags(name: str, texts: Cells) -> Rewritten:
+class Habit(NamedTuple):
+    """Both steps take a column's name and its distinct texts."""
+
+    note: NoteKind
+    # The detail, or "" if the column lacks the habit.
+    find: Callable[[str, Cells], str]
+    rewrite: Callable[[str, Cells, str], Cells]
+
+
+def _find_flags(name: str, texts: Cells) -> str:
     """12.0 H. One ending on every value is a unit instead, such as L for litres."""
+    return "" if texts.str.endswith("L").all() or texts.str.endswith("H").all() else "dropped"
+
+
+def _without_flags(name: str, texts: Cells, detail: str) -> Cells:
     bare = texts.str.replace(_FLAG_AFTER, r"\1\2", regex=True)
-    bare = bare.str.replace(_FLAG_BEFORE, r"\1", regex=True)
-    is_unit = texts.str.endswith("L").all() or texts.str.endswith("H").all()
-    return None if is_unit else (bare, "")
+    return bare.str.replace(_FLAG_BEFORE, r"\1", regex=True)
 
 
-def _durations(name: str, texts: Cells) -> Rewritten:
-    """7 months among ages in years, or 2 weeks among days. An age of 7/12 is 7 months too."""
+def time_unit(spelling: str) -> str:
+    """The unit of time that a word such as "yrs" stands for, or ""."""
+    return _UNIT_BY_INITIAL[spelling[0]] if re.fullmatch(_TIME, spelling) else ""
+
+
+def _spans(name: str, texts: Cells) -> Cells:
+    """The amounts and units in each text that is a length of time. An age of 7/12 is 7 months."""
     lower = texts.str.lower()
     if names.names_an_age(name):
         lower = lower.str.replace("/12$", "m", regex=True).str.replace("/52$", "w", regex=True)
-    is_span = lower.str.fullmatch(rf"(?:{_SPAN}[ ,]*)+(?:old)?")
-    spans = [re.findall(_SPAN, text) for text in lower[is_span]]
-    spellings = {unit for span in spans for _, unit in span}
-    used = {_UNIT_BY_INITIAL[spelling[0]] for spelling in spellings}
-    if texts.str.fullmatch(_NUMBER).any():
-        unit = names.unit_of_time(name) if used else None
-    elif len(used) > 1:
-        unit = names.unit_of_time(name) or min(used, key=_DAYS_IN.__getitem__)
-    else:  # one spelling is a unit like any other, but 1 day and 2 days are two
-        unit = min(used) if len(spellings) > 1 else None
-    if unit is None:
-        return None
-    days = [
-        sum(float(n.replace(",", ".")) * _DAYS_IN[_UNIT_BY_INITIAL[u[0]]] for n, u in span)
+    return lower[lower.str.fullmatch(rf"(?:{_SPAN}[ ,]*)+(?:old)?")].str.findall(_SPAN)
+
+
+def _find_durations(name: str, texts: Cells) -> str:
+    """7 months among ages in years, or 2 weeks among days."""
+    spellings = {unit for span in _spans(name, texts) for _, unit in span}
+    used = set(map(time_unit, spellings))
+    if used and texts.str.fullmatch(_NUMBER).any():
+        return names.unit_of_time(name) or ""
+    if len(used) > 1:
+        return names.unit_of_time(name) or min(used, key=_DAYS_IN.__getitem__)
+    # One spelling is a unit like any other, but 1 day and 2 days are two.
+    return min(used) if len(spellings) > 1 else ""
+
+
+def _in_one_unit(name: str, texts: Cells, unit: str) -> Cells:
+    spans = _spans(name, texts)
+    days = (
+        sum(float(n.replace(",", ".")) * _DAYS_IN[time_unit(own)] for n, own in span)
         for span in spans
-    ]
-    numbers = pd.Series([f"{n / _DAYS_IN[unit]:.4f}" for n in days], texts.index[is_span])
-    return texts.mask(is_span, numbers), unit
+    )
+    numbers = pd.Series([f"{n / _DAYS_IN[unit]:.4f}" for n in days], spans.index, dtype="str")
+    return texts.mask(texts.index.isin(spans.index), numbers)
 
 
 def are_titres(texts: Cells) -> bool:
+    """1:160."""
     with_digits = texts[texts.str.contains(r"\d")]
     return bool(len(with_digits) and with_digits.str.match(_TITRE).mean() >= 0.9)
 
 
-def _titres(name: str, texts: Cells) -> Rewritten:
-    """1:160."""
-    return (texts.str.replace(_TITRE, r"\1\2", regex=True), "") if are_titres(texts) else None
+def _is_undetected(texts: Cells) -> Cells:
+    return texts.str.lower().str.fullmatch(_UNDETECTED)
 
 
-def _undetected(name: str, texts: Cells) -> Rewritten:
+def _find_undetected(name: str, texts: Cells) -> str:
     """Not detected, among amounts. A PCR that finds nothing has run through all its cycles."""
-    is_absent = texts.str.lower().str.fullmatch(_UNDETECTED)
-    if not is_absent.any() or texts.str.match(_NUMBER).sum() < 3:
-        return None
-    number = "45" if names.names_pcr_cycles(name) else "0"
-    return texts.mask(is_absent, number), number
+    if not _is_undetected(texts).any() or texts.str.match(_NUMBER).sum() < 3:
+        return ""
+    return "45" if names.names_pcr_cycles(name) else "0"
 
 
-HABITS: dict[NoteKind, Callable[[str, Cells], Rewritten]] = {
-    NoteKind.FLAGS: _flags,
-    NoteKind.DURATIONS: _durations,
-    NoteKind.TITRES: _titres,
-    NoteKind.UNDETECTED: _undetected,
+# Under the names of `Notation`'s fields.
+HABITS = {
+    "flags": Habit(NoteKind.FLAGS, _find_flags, _without_flags),
+    "durations": Habit(NoteKind.DURATIONS, _find_durations, _in_one_unit),
+    "titres": Habit(
+        NoteKind.TITRES,
+        lambda _, texts: "dilution" if are_titres(texts) else "",
+        lambda _, texts, __: texts.str.replace(_TITRE, r"\1\2", regex=True),
+    ),
+    "undetected": Habit(
+        NoteKind.UNDETECTED,
+        _find_undetected,
+        lambda _, texts, number: texts.mask(_is_undetected(texts), number),
+    ),
 }

@@ -83,6 +83,15 @@ def kind_of(name: str, sample: Cells, table: Table) -> Kind:
     return Kind.CATEGORY
 
 
+def holds_few_codes(name: str, cells: Cells) -> bool:
+    """Whether so many rows share each value that they must be sites or hospitals, not patients."""
+    distinct = cells.nunique()
+    rows_each = cells.count() / max(distinct, 1)
+    if distinct <= MOST_VALUES_TO_LIST:
+        return rows_each > 4
+    return rows_each > MOST_VISITS and not names.names_a_person(name)
+
+
 def are_full_names(sample: Cells) -> bool:
     return is_text(sample) and bool(sample.str.fullmatch(_FULL_NAME).mean() >= 0.9)
 

@@ -34,6 +34,9 @@ names_the_patient = _is(
     rf"(?:{_WHO}) ?(?:id|identifier|no|nr|num|number|code|key|#)|id (?:{_WHO}|no|number)|"
     rf"id|mrn|ssn|seqn|u?subjid|uhid|crn|nhi|nric|pesel|eid|u?uid|identifier|{_MAYBE_THE_PATIENT}"
 )
+names_a_person = _has(
+    r"(?:patient|pat|pt|subj|subject|participant|person|child|mrn|nhs|ssn)(?:id)?"
+)
 names_an_identifier = _is(
     r".*\b(?:id|uuid|guid|mrn|barcode)|(?:accession|sample|specimen|order|visit|encounter|serial|"
     r"lab|admission) (?:no|nr|num|number|#)|accession"

@@ -4,28 +4,43 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 
 from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
-from scout.cohorts.reading.habits import HABITS
+from scout.cohorts.reading.habits import HABITS, time_unit
 from scout.cohorts.reading.table import Cells, is_text
+from scout.cohorts.reading.units import SURE_UNIT, UNIT, unit_key, units_in_name
 from scout.words import quoted
 
-_WORD = r"[°µμA-Za-z][°µμ²³A-Za-z]{0,11}(?:[23]| Hg| ?m2)?"
-_POWER_OF_TEN = r"(?:[x×*] ?)?10(?:[\^*eE]\d+|[⁰¹²³⁶⁹]+) ?"
-_PER = r"(?:/[\w.µμ^²³]{1,10}(?: m[2²])?)"
-_UNIT = rf"%|[$£€]|(?:{_POWER_OF_TEN}|{_WORD}){_PER}{{0,3}}|/{_WORD}"
-# Endings that are surely units, unlike those of 1st and 2nd, or of the stages 3a and 3b.
-_SURE_UNIT = r".*/.*|%|°?[cf]|k?g|lbs?|[cm]?m|in|mm ?hg|kpa|m?l"
 _EXPONENT = r"(?:[eE][-+]?\d+)?"
 _PARTS = (
     rf"^(?P<limit>[<>]=?|[≤≥])?\s*[$£€]?(?P<digits>[-+]?[.,]?\d(?:[\d.,' ]*\d)?\.?{_EXPONENT})"
-    rf"(?P<plus>\+)?\s*(?P<unit>{_UNIT})?$"
+    rf"(?P<plus>\+)?\s*(?P<unit>{UNIT})?$"
 )
 # Twins of ASCII characters, from word processors and from East Asian keyboards.
 _TWINS = str.maketrans("\u00a0\u202f\u2009\u2212\u2013\u2019", "   --'")
 _TWINS |= {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+
+
+class Notation(Struct, frozen=True, omit_defaults=True):
+    """How a column writes its numbers. A habit that it lacks has no detail."""
+
+    unit: str = ""
+    decimal: str = "."
+    flags: str = ""
+    # The unit of time that every length of time is converted to.
+    durations: str = ""
+    titres: str = ""
+    # The number that "not detected" stands for.
+    undetected: str = ""
+
+    def has_unit(self, unit: str, name: str) -> bool:
+        """Whether a cell in this unit is on the scale of the column so named."""
+        if self.durations and time_unit(unit.lower()):
+            return time_unit(unit.lower()) == self.durations
+        return unit_key(unit) in ({unit_key(self.unit)} if self.unit else units_in_name(name))
 
 
 def plain_numbers(cells: Cells) -> Floats | None:
@@ -53,32 +68,44 @@ def as_typed(values: Floats) -> Floats:
 
 
 class Spellings:
-    """A column's distinct texts, read both with a decimal point and with a decimal comma."""
+    """A column's distinct texts, read both with a decimal point and with a decimal comma.
 
-    def __init__(self, name: str, cells: Cells) -> None:
-        self._codes, distinct = pd.factorize(cells)
-        self._name, self._habits, self.texts = name, [], pd.Series(distinct)
-        self.counts = np.bincount(self._codes + 1)[1:]
+    Given a notation, each text is read by itself. Otherwise one is guessed from them all.
+    """
+
+    def __init__(self, name: str, cells: Cells, notation: Notation | None = None) -> None:
+        self.codes, distinct = pd.factorize(cells)
+        self._name, self._habits, self.texts = name, {}, pd.Series(distinct)
+        self.counts = np.bincount(self.codes + 1)[1:]
         tidy = self.texts.str.translate(_TWINS).str.lstrip("'")
-        for kind, rule in HABITS.items():
-            if rewritten := rule(name, tidy):
-                self._habits.append((kind, (rewritten[0] != tidy).to_numpy(), rewritten[1]))
-                tidy = rewritten[0]
+        for key, habit in HABITS.items():
+            if detail := getattr(notation, key) if notation else habit.find(name, tidy):
+                rewritten = habit.rewrite(name, tidy, detail)
+                self._habits[key], tidy = (detail, (rewritten != tidy).to_numpy()), rewritten
         parts = tidy.str.extract(_PARTS).fillna("")
-        self.at_limit = ((parts["limit"] != "") | (parts["plus"] != "")).to_numpy()
+        # The sign of a value that is only a bound, such as "<". 10+ is 10 or more.
+        self.signs = parts["limit"].mask(parts["plus"] != "", "≥")
+        self.at_limit = (self.signs != "").to_numpy()
 
         # One unit is dropped. A value in any other is not on the same scale, so it is not read.
-        units = parts["unit"].str.casefold()
-        tally = pd.Series(self.counts).groupby(units, sort=False).sum()
-        named = tally.drop("", errors="ignore")
-        is_usual = list(named.index) == ["%"] or named.max() > tally.get("", 0)
-        self._has_unit = units.isin([named.idxmax()] if is_usual else []).to_numpy()
+        spelt = parts["unit"].unique()
+        keys = parts["unit"].map(dict(zip(spelt, map(unit_key, spelt), strict=True))).astype("str")
+        if notation:
+            own = [unit for unit in spelt if unit and notation.has_unit(unit, name)]
+            self._has_unit = parts["unit"].isin(own).to_numpy()
+        else:
+            tally = pd.Series(self.counts).groupby(keys, sort=False).sum()
+            named = tally.drop("", errors="ignore")
+            is_usual = list(named.index) == ["%"] or named.max() > tally.get("", 0)
+            self._has_unit = keys.isin([named.idxmax()] if is_usual else []).to_numpy()
         self._unit = next(iter(parts["unit"][self._has_unit]), "")
         self._units = parts["unit"].mask(self._has_unit, self._unit)
-        is_sure = units.str.fullmatch(_SURE_UNIT).to_numpy()
+        self.other_units = parts["unit"].mask(self._has_unit, "")
+        self.is_bare = (parts["unit"] == "").to_numpy()
+        is_sure = keys.str.fullmatch(SURE_UNIT).to_numpy()
         self.in_other_unit = is_sure & ~self._has_unit & is_sure[self._has_unit].any()
 
-        digits = parts["digits"].where((units == "") | self._has_unit, "")
+        digits = parts["digits"].where(self.other_units == "", "")
         self._by = {".": _values(digits, ".", ","), ",": _values(digits, ",", ".")}
         point, comma = (~np.isnan(values) for values in self._by.values())
         self.is_number = point | comma
@@ -87,10 +114,18 @@ class Spellings:
         # The decimal marks that some value here can only be read with.
         self.marks_shown = {*np.where(point, ".", ",")[point != comma].tolist()}
 
+    def by(self, mark: str) -> Floats:
+        """Each text's number. The mark settles only those that could be read with either."""
+        return np.where(np.isnan(self._by[mark]), np.fmax(*self._by.values()), self._by[mark])
+
+    def notation(self, mark: str) -> Notation:
+        """With the habits that some cell really had."""
+        habits = {key: detail for key, (detail, changed) in self._habits.items() if changed.any()}
+        return Notation(self._unit, mark, **habits)
+
     def read(self, mark: str, lines: Integers, notes: Notes) -> Floats:
         """A number for each row, or NaN."""
-        values = np.where(np.isnan(self._by[mark]), np.fmax(*self._by.values()), self._by[mark])
-        name, texts = self._name, self.texts
+        values, name, texts = self.by(mark), self._name, self.texts
         bare = self.is_number & ~self._has_unit & (values != 0)
         are_fractions = bare.any() and (values[bare] <= 1).all()
         if self._unit == "%" and are_fractions and np.nanmedian(values[self._has_unit]) > 5:
@@ -100,16 +135,16 @@ class Spellings:
             )
 
         def seen(which: Flags, shown: Cells) -> Cells:
-            rows = np.append(which, False)[self._codes]
-            return pd.Series(pd.Categorical(shown)[self._codes[rows]], lines[rows])
+            rows = np.append(which, False)[self.codes]
+            return pd.Series(pd.Categorical(shown)[self.codes[rows]], lines[rows])
 
         def note(kind: NoteKind, which: Flags, shown: Cells = texts, **facts: object) -> None:
             if which.any():
                 facts |= {"example": quoted(texts[which].iloc[0]), "number": values[which][0]}
                 notes.add(kind, name, values=seen(which, shown), **facts)
 
-        for kind, changed, detail in self._habits:
-            note(kind, changed & self.is_number, detail=detail)
+        for key, (detail, changed) in self._habits.items():
+            note(HABITS[key].note, changed & self.is_number, detail=detail)
         if self.in_other_unit.any():
             usual = seen(self._has_unit, self._units)
             note(NoteKind.TWO_UNITS, self.in_other_unit, self._units, usual=usual)
@@ -120,7 +155,7 @@ class Spellings:
             notes.add(NoteKind.DECIMAL_COMMAS, name)
         note(NoteKind.AT_LIMITS, self.at_limit & self.is_number)
         note(NoteKind.NOT_NUMBERS, ~self.is_number & ~self.in_other_unit)
-        return np.append(values, np.nan)[self._codes]
+        return np.append(values, np.nan)[self.codes]
 
 
 def _values(digits: Cells, decimal: str, thousands: str) -> Floats:

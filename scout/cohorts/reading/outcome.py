@@ -6,47 +6,34 @@ import pandas as pd
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind, Notes
-from scout.cohorts.reading.categories import unpunctuated
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.doubts import suspect_codes
-from scout.cohorts.reading.table import Cells, cell_text, fold
+from scout.cohorts.reading.numbers import Notation
+from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.schema.fields import NumberField
+from scout.cohorts.schema.results import (
+    ILL_WORDS,
+    NO_RESULT,
+    WELL_WORDS,
+    Result,
+    ResultField,
+    absent_result,
+    outcome_key,
+)
 from scout.words import listed, on_lines, quoted, quoted_list
 
-ILL_WORDS = frozenset(
-    {"1", "true", "t", "yes", "y", "positive", "pos", "+", "+ve", "detected", "reactive", "present"}
-    | {"ill", "malignant"}
-)
-WELL_WORDS = frozenset(
-    {"0", "false", "f", "no", "n", "negative", "neg", "-", "-ve", "not detected", "undetected"}
-    | {"non reactive", "nonreactive", "absent", "well", "healthy", "benign"}
-)
-_NO_RESULT = frozenset(
-    {"inconclusive", "indeterminate", "equivocal", "invalid", "pending", "void", "cancelled"}
-    | {"canceled", "insufficient", "insufficient sample", "not tested", "untested", "refused"}
-    | {"declined", "unsatisfactory", "inadequate", "error", "failed", "not performed"}
-    | {"awaited", "awaiting", "awaiting result", "result pending", "no result", "no sample"}
-    | {"not taken", "not sent", "not ordered", "not requested", "not collected", "not indicated"}
-)
 # Among the 1s and 0s of `read_outcome`: a real result that was chosen as neither ill nor well.
 ANOTHER_RESULT = -1.0
-
-
-def outcome_key(text: str) -> str:
-    """One spelling for each result: 1.0 is 1, and Not_Detected is not detected."""
-    key = fold(text).replace("\u2212", "-").replace("\u2013", "-")
-    try:
-        return cell_text(float(key.replace(",", ".")) + 0.0)
-    except ValueError:
-        key = unpunctuated(key)
-        return key[:1] + key[1:].replace("_", " ").replace("-", " ")
 
 
 def distinct_results(columns: Columns, name: str) -> list[str]:
     return list(map(cell_text, columns.cells(name).dropna().unique()))
 
 
-def read_outcome(columns: Columns, name: str, choices: Choices, notes: Notes) -> Floats:
+def read_outcome(
+    columns: Columns, name: str, choices: Choices, notes: Notes
+) -> tuple[Floats, ResultField]:
     """1 for ill, 0 for well, NaN where there is no clear result, or else `ANOTHER_RESULT`."""
     if choices.cutoff is not None:
         return _by_cutoff(columns, name, choices.cutoff, choices.ill_below, notes)
@@ -55,8 +42,19 @@ def read_outcome(columns: Columns, name: str, choices: Choices, notes: Notes) ->
     keys = list(map(outcome_key, texts))
     spelling = dict(zip(keys[::-1], texts[::-1], strict=True))
     present = set(keys) - set(map(outcome_key, columns.declared_missing(name)))
-    ill, well = _sides(name, present, spelling, choices)
-    unclear = present - ill - well - _NO_RESULT
+    for option, given in (("positive", choices.positive), ("negative", choices.negative)):
+        for text in given:
+            if outcome_key(text) not in present:
+                raise CohortError(
+                    f"No patient has {quoted(text)} in {quoted(name)}, whose values are "
+                    f"{quoted_list(sorted(spelling.values()), 10) or 'all blank'}. Choose among "
+                    "them. The cohort needs both ill and well patients.",
+                    option,
+                )
+    ill, well = sides_among(present, choices)
+    unclear = present - ill - well - NO_RESULT
+    if ill and well:  # until then, a word such as "lost" could be one of the two outcomes
+        unclear = {key for key in unclear if absent_result(key) is None}
     sides = ((ill, 1.0), (well, 0.0), (unclear, ANOTHER_RESULT))
     meaning = {key: result for side, result in sides for key in side}
     results: Floats = np.array([*(meaning.get(key, np.nan) for key in keys), np.nan])[codes]
@@ -70,21 +68,13 @@ def read_outcome(columns: Columns, name: str, choices: Choices, notes: Notes) ->
         spelt: Cells = pd.Series([spelling[key] for key in keys], dtype="category").iloc[codes]
         as_ill, as_well = (table.on_lines(spelt, results == side) for side in (1, 0))
         notes.append(Note.of(NoteKind.OUTCOME_WORDS, name, lines=(), values=as_ill, well=as_well))
-    return results
+    as_ill_words, as_well_words, neither = (tuple(sorted(side)) for side, _ in sides)
+    missing = columns.declared_missing(name)
+    return results, ResultField(name, as_ill_words, as_well_words, neither, missing)
 
 
-def _sides(
-    name: str, present: set[str], spelling: dict[str, str], choices: Choices
-) -> tuple[set[str], set[str]]:
-    for option, given in (("positive", choices.positive), ("negative", choices.negative)):
-        for text in given:
-            if outcome_key(text) not in present:
-                raise CohortError(
-                    f"No patient has {quoted(text)} in {quoted(name)}, whose values are "
-                    f"{quoted_list(sorted(spelling.values()), 10) or 'all blank'}. Choose among "
-                    "them. The cohort needs both ill and well patients.",
-                    option,
-                )
+def sides_among(present: set[str], choices: Choices) -> tuple[set[str], set[str]]:
+    """The keys that mean ill and well, by what the user said and by the usual words."""
     ill, well = (set(map(outcome_key, given)) for given in (choices.positive, choices.negative))
     if ill & well:
         raise CohortError("The same value cannot mean both ill and well.", "negative")
@@ -97,7 +87,7 @@ def _sides(
     named = ill or well
     own = next((words for words in (ILL_WORDS, WELL_WORDS) if named <= words), frozenset())
     named = named | (present & own)
-    rest = present - named - _NO_RESULT
+    rest = present - named - NO_RESULT
     opposite = WELL_WORDS if (own is ILL_WORDS or (ill and not own)) else ILL_WORDS
     other = rest if len(rest) == 1 else rest & opposite
     return (named, other) if ill else (other, named)
@@ -123,7 +113,9 @@ def _question(
     return CohortError(f"{quoted(name)} holds {values}. Say which value means ill.", "positive")
 
 
-def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: Notes) -> Floats:
+def _by_cutoff(
+    columns: Columns, name: str, cutoff: float, below: bool, notes: Notes
+) -> tuple[Floats, ResultField]:
     if not columns.holds_numbers(name):
         raise CohortError(
             f"{quoted(name)} does not hold numbers, so it takes no cut-off. Say which value means "
@@ -138,11 +130,7 @@ def _by_cutoff(columns: Columns, name: str, cutoff: float, below: bool, notes: N
     for code in suspect_codes(name, values, columns.table.lines):
         side = "ill" if (code.values[0] >= cutoff) != below else "well"
         notes.add(NoteKind.CODE_IN_OUTCOME, name, side=side, **code.facts)
-
-    # A result of "<7" lies below a cut-off of 7, and says nothing about one of 6.5.
-    written = columns.table.cells[name].astype("str")
-    under, over = written.str.match("[<≤]"), written.str.match(r"[>≥]|.*\+$")
-    strictly_under = written.str.match("<[^=]").to_numpy() & (values == cutoff)
-    high = (values >= cutoff) & ~strictly_under
-    unknown = np.isnan(values) | (under.to_numpy() & high) | (over.to_numpy() & ~high)
-    return np.where(unknown, np.nan, high != below)
+    measured = NumberField(name, reading.notation or Notation(), columns.declared_missing(name))
+    field = ResultField(name, measured=measured, cutoff=float(cutoff), ill_below=below)
+    results = field.read(columns.table.cells[name])
+    return np.where(results <= Result.ILL, results, np.nan), field

@@ -35,16 +35,20 @@ def _holds_pairs(column: Cells) -> bool:
 
 
 def _split_pairs(table: Table) -> None:
-    """A blood pressure of 130/89. A cell that is no pair goes to both halves as it is."""
+    """A blood pressure of 130/89."""
     cells = table.cells
     for name in cells.columns:
         parts = (f"{name} (upper)", f"{name} (lower)")
         if _holds_pairs(cells[name]) and not set(parts) & set(cells):
             table.parts[name] = parts
             table.notes.add(NoteKind.SPLIT, name, parts=quoted_list(parts))
-            for half, part in enumerate(parts, start=1):
-                numbers = cells[name].str.replace(_PAIR, rf"\{half}", regex=True)
-                cells.insert(list(cells).index(name) + half, part, numbers)
+            for place, part in enumerate(parts, start=list(cells).index(name) + 1):
+                cells.insert(place, part, half_of(cells[name], part))
+
+
+def half_of(pairs: Cells, part: str) -> Cells:
+    """A cell that is no pair goes to both halves as it is."""
+    return pairs.str.replace(_PAIR, r"\1" if part.endswith("(upper)") else r"\2", regex=True)
 
 
 def is_form_status(name: str, table: Table) -> bool:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -15,6 +15,7 @@ from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.limits import check_shape
+from scout.spreadsheet import unguarded
 from scout.words import count_of, quoted, quoted_list
 
 Cells: TypeAlias = "pd.Series[Any]"
@@ -39,6 +40,18 @@ class Table:
     labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     # The columns that were made by splitting another.
     parts: dict[str, Sequence[str]] = field(default_factory=dict)
+    # For each column, its cell in a row of units or labels.
+    under_the_names: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def as_it_stands(cls, frame: pd.DataFrame) -> "Table":
+        """Row for row, for a caller who wants one answer for each. Cells are left as they are."""
+        cells = frame.reset_index(drop=True).rename(columns=str)
+        return cls(cells, np.arange(2, len(cells) + 2), Notes())
+
+    def at(self, rows: Integers | Flags) -> "Table":
+        cells = self.cells.iloc[rows].reset_index(drop=True)
+        return replace(self, cells=cells, lines=self.lines[rows])
 
     def on_lines(self, column: Cells, rows: Flags) -> Cells:
         """Some of a column's cells, indexed by their lines, as a note holds them."""
@@ -53,7 +66,7 @@ class Table:
     def called(self, name: object) -> str | None:
         """The one column that could be meant, forgiving case and spacing."""
         alike = [n for n in self.cells.columns if name is not None and fold(n) == fold(str(name))]
-        return str(name) if name in alike else alike[0] if len(alike) == 1 else None
+        return str(name) if alike.count(str(name)) == 1 else alike[0] if len(alike) == 1 else None
 
 
 # Each sheet's table, or the reason that it has none. Other formats have one, under the name "".
@@ -102,6 +115,15 @@ def _plain(cells: Cells) -> Cells:
     return pd.Series(texts, dtype="str")
 
 
+def as_cells(column: Cells) -> Cells:
+    """Any column as floats or as trimmed text, with NaN for a blank."""
+    if pd.api.types.is_numeric_dtype(column):
+        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), copy=False)
+    codes, distinct = pd.factorize(column)
+    texts = pd.array([cell_text(value).strip() or None for value in distinct.tolist()], "str")
+    return pd.Series(texts.take(codes, allow_fill=True))
+
+
 def is_text(column: Cells) -> bool:
     return isinstance(column.dtype, pd.StringDtype)
 
@@ -113,6 +135,7 @@ def is_category(column: Cells) -> bool:
 def make_table(names: list[str], body: Iterable[Cells], lines: Integers, notes: Notes) -> Table:
     """Trim the cells, and drop what is not a patient: blank rows, repeated headers, totals."""
     names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
+    names = unguarded(pd.Series(names, dtype="str")).tolist()
     columns = [_trimmed(column) if is_text(column) else column for column in body][: len(names)]
     filled = np.zeros(len(lines), np.int16)
     for column in columns:
@@ -141,9 +164,10 @@ def make_table(names: list[str], body: Iterable[Cells], lines: Integers, notes: 
 
 def _trimmed(column: Cells) -> Cells:
     chunks = pa.chunked_array(pa.array(column)).chunks
-    # Most columns have nothing to trim. As signed bytes, spaces and all beyond ASCII lie below 33.
-    if any(np.frombuffer(c.buffers()[-1] or b"", np.int8).min(initial=33) < 33 for c in chunks):
+    # Most columns need nothing. As signed bytes, spaces, apostrophes and accents lie below 40.
+    if any(np.frombuffer(c.buffers()[-1] or b"", np.int8).min(initial=40) < 40 for c in chunks):
         column = column.str.strip()
+        column = unguarded(column) if column.str.contains("'", regex=False).any() else column
     return column.mask(blank) if (blank := column == "").any() else column
 
 

@@ -29,36 +29,38 @@ class Evidence:
         """That a confirmed case comes from the skipped side, if this share of cases is missed."""
         return missed * self.audit / (missed * self.audit + 1 - missed)
 
-    def rules_out(self, missed: Floats | float, skipped: Integers, cases: Integers) -> Flags:
-        b, chance = 1 / self.chance_skipped(self.max_missed) - 1, self.chance_skipped(missed)
+    def _test_of(self, skipped: Integers, cases: Integers) -> Callable[[Floats | float], Flags]:
+        """Says whether these counts rule out a share missed."""
+        b = 1 / self.chance_skipped(self.max_missed) - 1
         mixture = betaln(1 + skipped, b + cases - skipped) - betaln(1, b)
-        likelihood = xlogy(skipped, chance) + xlog1py(cases - skipped, -chance)
-        return np.asarray(mixture - likelihood >= -math.log(self.delta))
+
+        def rules_out(missed: Floats | float) -> Flags:
+            chance = self.chance_skipped(missed)
+            likelihood = xlogy(skipped, chance) + xlog1py(cases - skipped, -chance)
+            return np.asarray(mixture - likelihood >= -math.log(self.delta))
+
+        return rules_out
 
     def stops(self, skipped: Integers, cases: Integers) -> Flags:
         is_above: Flags = skipped > self.chance_skipped(self.max_missed) * cases
-        return is_above & self.rules_out(self.max_missed, skipped, cases)
+        return is_above & self._test_of(skipped, cases)(self.max_missed)
 
     def confirms(self, skipped: Integers, cases: Integers) -> Flags:
         is_below: Flags = skipped < self.chance_skipped(self.max_missed) * cases
-        return is_below & self.rules_out(self.max_missed, skipped, cases)
+        return is_below & self._test_of(skipped, cases)(self.max_missed)
 
     def best_estimate(self, skipped: Integers, cases: Integers) -> Floats:
-        return skipped / (skipped + self.audit * (cases - skipped))
+        return skipped / np.maximum(skipped + self.audit * (cases - skipped), 1e-12)
 
-    def interval(self, skipped: Integers, cases: Integers) -> tuple[Floats, Floats]:
-        def towards(end: float) -> Floats:
-            inside, outside = self.best_estimate(skipped, cases), np.full(len(cases), end)
-            for _ in range(40):
-                middle = (inside + outside) / 2
-                is_out = self.rules_out(middle, skipped, cases)
-                inside, outside = (
-                    np.where(is_out, inside, middle),
-                    np.where(is_out, middle, outside),
-                )
-            return outside
-
-        return towards(0.0), towards(1.0)
+    def end_towards(self, end: float, skipped: Integers, cases: Integers) -> Floats:
+        """The interval's lower end for 0, and its upper end for 1."""
+        inside, outside = self.best_estimate(skipped, cases), np.full(len(cases), end)
+        rules_out = self._test_of(skipped, cases)
+        for _ in range(40):
+            middle = (inside + outside) / 2
+            is_out = rules_out(middle)
+            inside, outside = np.where(is_out, inside, middle), np.where(is_out, middle, outside)
+        return outside
 
     def boundaries(self, cases: Integers) -> tuple[Integers, Integers]:
         """The most skipped cases that confirm, or −1, and the fewest that stop, or `cases` + 1."""

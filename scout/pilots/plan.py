@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from scout.rules.evidence import CONFIRMED, STOP, Evidence
-from scout.rules.pilot import evidence_for
+from scout.pilots.check import evidence_for
+from scout.pilots.evidence import CONFIRMED, STOP, Evidence
 from scout.rules.rule import Rule
 from scout.settings import Setting
 
@@ -20,7 +20,7 @@ _LOOKS = (10, 25, 50, 100, 200, 400, 800, 1600, 3200)
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class PilotPlan:
     per_week: int
     audit: float
     tests_saved_a_week: float
@@ -33,7 +33,7 @@ class Plan:
     slowest_group: str
 
 
-def plan_pilot(rule: Rule, per_week: int, audit: float) -> Plan:
+def plan_pilot(rule: Rule, per_week: int, audit: float) -> PilotPlan:
     per_week, evidence = PER_WEEK.checked(per_week), evidence_for(rule, audit)
     slowest = min((c for c in rule.cutoffs if c.value is not None), key=lambda c: c.cases)
     ill_a_week = per_week * slowest.cases / rule.estimate.patients
@@ -57,7 +57,7 @@ def plan_pilot(rule: Rule, per_week: int, audit: float) -> Plan:
     looks = np.array(_LOOKS)
     confirm, stop = evidence.boundaries(looks)
     stopping = pd.DataFrame({"cases": looks, "confirm": confirm, "stop": stop})
-    return Plan(per_week, audit, saved_a_week, pd.DataFrame(rows), stopping, slowest.group)
+    return PilotPlan(per_week, audit, saved_a_week, pd.DataFrame(rows), stopping, slowest.group)
 
 
 def cases_to_a_verdict(evidence: Evidence, missed: float) -> tuple[float, float]:

@@ -1,0 +1,74 @@
+"""The command that makes a report again, with a blank for whatever the report must withhold."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.origin import as_flags
+from scout.cohorts.sharing import WITHHELD, may_name
+from scout.experiments.scenario import Scenario
+from scout.report.command import for_each_shell
+from scout.screening.clinic import conditions_of
+from scout.screening.conditions import shareable
+from scout.words import quoted
+
+_MEANINGS = {
+    "positive": "a result that means ill",
+    "negative": "a result that means well",
+    "missing": "a code for a missing value",
+}
+
+
+@dataclass(frozen=True)
+class Reproduction:
+    # By the shell that each suits.
+    commands: dict[str, str] = field(default_factory=dict)
+    # What to put in place of each blank.
+    blanks: dict[str, str] = field(default_factory=dict)
+
+    def blank(self, meaning: str, name: str = "") -> str:
+        name = name or f"VALUE-{sum(own.startswith('VALUE') for own in self.blanks) + 1}"
+        self.blanks[name] = meaning
+        return name
+
+
+def reproduction(
+    words: Sequence[str], scenario: Scenario, options: Mapping[str, Any]
+) -> Reproduction:
+    """`words` start the command, and `options` follow the cohort's own flags."""
+    made, origin, cohort = Reproduction(), scenario.origin, scenario.cohort
+    source = list(origin.arguments)
+    if origin.is_a_file:
+        source = [made.blank("your file", "FILE"), *_reading(source[1:], cohort, made)]
+    conditions = []
+    for condition in conditions_of(scenario.clinic):
+        if (safe := shareable(cohort, condition)).value == WITHHELD:
+            meaning = f"the value of {quoted(condition.column)} in an always-test condition"
+            safe = safe._replace(value=made.blank(meaning))
+        conditions.append(safe.as_text())
+    flags = as_flags({**options, "always_test": conditions})
+    made.commands.update(for_each_shell([*words, *source, *flags]))
+    return made
+
+
+def _reading(arguments: list[str], cohort: Cohort, made: Reproduction) -> Iterator[str]:
+    rest = iter(arguments)
+    for word in rest:
+        flag, is_joined, value = word.partition("=")
+        name = flag.removeprefix("--").removeprefix("earlier-")
+        if not word.startswith("--") or name not in (*_MEANINGS, "earlier", "sheet"):
+            yield word
+            continue
+        value = value if is_joined else next(rest)
+        if name == "earlier":
+            value = made.blank("the earlier patients' file", "EARLIER-FILE")
+        elif name == "sheet":
+            value = made.blank("the sheet's name", flag[2:].upper())
+        else:
+            column, sign, text = value.rpartition("=") if name == "missing" else ("", "", value)
+            source = cohort.earlier if flag.startswith("--earlier") else cohort
+            where = column if name == "missing" else source and str(source.outcome.name)
+            if not may_name(source, where or None, text):
+                value = column + sign + made.blank(_MEANINGS[name])
+        yield from as_flags({flag[2:]: value})
