@@ -8,11 +8,11 @@ from pathlib import Path
 from benchmarks.cohorts import further_cohorts
 from benchmarks.evidence import publish
 
-# Each module has measure(further), which yields (block name, Markdown). One with no name is printed.
+# Each module has measure(further), which yields (block name, Markdown). No name: only print it.
 SECTIONS = (
     "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
     "waits", "untested", "logs", "browser", "rules", "rules_truth", "rules_speed",
-    "worklists",
+    "two_cutoffs", "ward_pilots", "worklists",
 )  # fmt: skip
 
 

@@ -12,8 +12,8 @@ from benchmarks.cohorts import Named
 from benchmarks.evidence import table
 from benchmarks.runs import in_parallel
 from scout.arrays import Flags
-from scout.rules.later import some_of
 from scout.rules.scoring import screen
+from scout.rules.trial import some_of
 from scout.screening.replay import arrival_order
 
 _LIMITS = (0.1, 0.05)

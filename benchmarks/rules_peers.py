@@ -16,11 +16,11 @@ from sklearn.linear_model import LogisticRegression
 import scout
 from scout.arrays import Flags, Floats, Integers
 from scout.models.encoding import BentEncoding
-from scout.rules.card import MOST_BANDS, MOST_ITEMS
+from scout.rules.card import MOST_BANDS
 from scout.rules.certificate import certified_cutoff
 from scout.rules.split import split_patients
 
-DELTA = 0.05
+DELTA, MOST_ITEMS = 0.05, 8
 # FasterRisk's search takes minutes on more, so further well patients are left out at random.
 _MOST_ROWS = 1500
 
@@ -43,6 +43,16 @@ def plain_logistic(past: scout.Cohort, new: pd.DataFrame, max_missed: float, see
     old, fresh = _risks(past, new, np.ones(len(past), dtype=bool))
     cases = np.sort(old[past.outcome == 1])
     return fresh >= cases[int(max_missed * len(cases))]
+
+
+def usual_two_cutoffs(
+    past: scout.Cohort, new: pd.DataFrame, max_missed: float
+) -> tuple[Flags, Flags]:
+    """Cut at the study's own sensitivity and at 95% specificity. Who is tested, and treated."""
+    old, fresh = _risks(past, new, np.ones(len(past), dtype=bool))
+    cases, well = np.sort(old[past.outcome == 1]), np.sort(old[past.outcome == 0])[::-1]
+    treated = fresh > well[int(0.05 * len(well))]
+    return (fresh >= cases[int(max_missed * len(cases))]) & ~treated, treated
 
 
 def mapie(past: scout.Cohort, new: pd.DataFrame, max_missed: float, seed: int) -> Flags:

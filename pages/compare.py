@@ -17,10 +17,10 @@ from scout.dashboard.widgets import (
     show_chart,
     show_table,
 )
-from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, planned
+from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, planned, usable_settings
 from scout.experiments.parallel import run_jobs
 from scout.experiments.tradeoff import frontiers
-from scout.measures.assessment import YARDSTICK_SETTINGS
+from scout.policies.fixed_rule import RULE
 from scout.policies.registry import POLICIES
 from scout.wording import comparison as comparison_words
 from scout.wording.limits import rate_title
@@ -28,9 +28,8 @@ from scout.wording.limits import rate_title
 session.through_app()
 
 st.title("Compare policies", anchor=False)
-scenario, shared = session.scenario(), Answers()
-cohort, origin = scenario.cohort, scenario.origin
-st.caption(escaped(f"{origin.title}: every policy meets the same patients, in the same orders."))
+session.chosen_scenario()
+shared, about = Answers(), st.container()
 policies = shared.ask(
     st.multiselect,
     "Policies",
@@ -39,23 +38,23 @@ policies = shared.ask(
     options=list(POLICIES),
     format_func=comparison_words.policy_label,
 )
+scenario = session.scenario(with_the_rule=RULE in policies)
+cohort, origin = scenario.cohort, scenario.origin
+alike = "every policy meets the same patients, in the same orders"
+about.caption(escaped(f"{origin.title}: {alike}. {origin.note}"))
 with st.expander("Repeats, the real order, and current practice"):
     repeats = shared.number(selection.repeats_setting(), 20, width=260)
     real_order = selection.about_the_cohort().ask(
         st.checkbox,
         "Also run the patients in their own order, where drift can show",
-        "real order",
+        "real_order",
         origin.has_real_order,
     )
     with session.explaining_errors():
         practice = ask_practice(cohort)
 
-settings = {
-    name: value
-    for name, value in scenario.settings.items()
-    if name in YARDSTICK_SETTINGS or any(POLICIES[policy].takes(name) for policy in policies)
-}
-key = session.run_key(), policies, repeats, real_order, practice
+settings = usable_settings(policies, scenario.settings)
+key = session.run_key(with_the_rule=RULE in policies), policies, repeats, real_order, practice
 is_quick = len(cohort) * repeats * len(policies) <= 600_000
 if not (is_quick or is_remembered("comparison", key) or st.button("Compare", type="primary")):
     st.caption(f"This replays the cohort {repeats * len(policies) * (1 + real_order):,} times.")
@@ -97,7 +96,7 @@ st.caption(
 )
 best = remembered(
     "frontiers",
-    (session.cohort_key(), [limit.kind for limit in comparison.limits]),
+    (session.cohort_key(), len(cohort), [limit.kind for limit in comparison.limits]),
     lambda: [frontiers(cohort, limit.kind) for limit in comparison.limits],
 )
 for place, order in zip(st.columns(len(orders)), orders, strict=True):

@@ -5,7 +5,7 @@ import streamlit as st
 from scout.cohorts.terms import FEWEST_TO_NAME
 from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
-from scout.dashboard.rule_form import rule_for_the_report, study_of
+from scout.dashboard.rule_view import study_for_the_report
 from scout.dashboard.selection import about_the_cohort
 from scout.dashboard.widgets import download, progress_bar
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
@@ -42,14 +42,14 @@ by = still_there(
         options=columns,
     )
 )
-rule = rule_for_the_report(cohort)
-key = session.run_key(), by, rule
+study = study_for_the_report()
+key = session.run_key(), by, study and study.recipe
 if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
     with session.explaining_errors(), progress_bar("Trying other limits") as progress:
         html = remembered(
             "report",
             key,
-            lambda: build_report(scenario, assessment, by, progress, rule and study_of(rule)),
+            lambda: build_report(scenario, assessment, by, progress, study),
         )
     st.download_button(
         "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"

@@ -25,8 +25,8 @@ from scout.words import percent
 
 session.through_app()
 
-cohort, origin = session.cohort()
 assessment = session.assessment()
+cohort, origin = assessment.cohort, session.scenario().origin
 calls, decisions = assessment.calls, assessment.run.decisions
 
 st.title("The result", anchor=False)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import streamlit as st
 
 from scout.cohorts.cohort import Caution, CohortError
-from scout.dashboard import pilot_view, rule_form, rule_view, session
+from scout.dashboard import known_form, pilot_view, rule_form, rule_view, session
 from scout.dashboard.steps import link_to_next_step
 from scout.dashboard.widgets import escaped
 from scout.rules.certificate import TooFewCasesError
@@ -32,13 +32,15 @@ def saved_rule() -> tuple[Rule, Views]:
 
 
 def new_rule(form: str) -> tuple[Rule, Views]:
-    scenario = session.scenario()
-    recipes = rule_form.ask_recipes(scenario.cohort, form)
+    scenario = session.chosen_scenario()
+    known = known_form.ask_known_columns(scenario.cohort)
+    known_form.mention_known_columns(known)
+    recipes = rule_form.ask_recipes(scenario.cohort, known)
     rule_form.mention_the_limit(scenario)
     if not recipes:
         st.stop()
     with st.spinner(f"Building the rule on {len(scenario.cohort):,} patients…", show_time=True):
-        study = rule_form.study_of(recipes[0])
+        study = session.study(recipes[0])
         rule, later = study.rule, study.later
     if (warning := wording.later_warning(later)) and isinstance(later, Later):
         (st.error if later.failures else st.warning)(
@@ -48,17 +50,19 @@ def new_rule(form: str) -> tuple[Rule, Views]:
     st.caption(escaped(f"{scenario.origin.title}. {wording.basis(rule)}"))
     for caution in wording.cautions(rule):
         st.warning(escaped(caution))
+    rule_view.offer_rare_signs(rule, study.recipe)
     if cautions := sum(isinstance(note, Caution) for note in scenario.cohort.notes):
         label = f"Cautions about this cohort: {cautions}. Read them on the Cohort page."
         st.page_link("pages/cohort.py", label=label, icon=":material/warning:")
 
     def show_rule() -> None:
-        rule_view.show_card(rule, warning)
+        rule_view.show_card(rule, study)
         if form == "score":
-            rule_view.show_cutoffs(scenario, recipes)
+            rule_view.show_cutoffs(study, recipes)
 
     return rule, {
         "The rule": show_rule,
+        "How much is luck": lambda: rule_view.show_luck(study),
         "Side by side": lambda: rule_view.show_side_by_side(study),
         "Later patients": lambda: rule_view.show_later(later),
     }

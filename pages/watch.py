@@ -15,8 +15,8 @@ from scout.words import percent
 
 session.through_app()
 
-cohort, origin = session.cohort()
 assessment = session.assessment()
+cohort, origin = assessment.cohort, session.scenario().origin
 entry, counts = assessment.entry, assessment.calls.counts()
 
 # One container, so that a warning coming or going does not remount the player below it.

@@ -11,7 +11,9 @@ import scout
 from scout.policies.registry import POLICIES
 from tests.helpers import logistic_cohort
 
-RUNNABLE = [(name, {}) for name in POLICIES if name != "oracle"] + [
+# A rule needs more than its name, and has its own tests.
+NAMED = [name for name in POLICIES if name != "rule"]
+RUNNABLE = [(name, {}) for name in NAMED if name != "oracle"] + [
     ("scout-paper", {"slack": 0.001, "alpha": 0.15}),
     ("logcb", {"model": "curved"}),
     *((name, {"max_missed": 0.15}) for name in ("scout", "scout-model", "freeze")),
@@ -63,7 +65,7 @@ def test_one_at_a_time_decides_as_replay_does_even_after_pickling(cohort, name, 
     np.testing.assert_allclose(live[columns], expected[columns], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", NAMED)
 def test_a_run_is_repeatable_consistent_and_leaves_the_cohort_alone(cohort, name):
     before = cohort.features.copy()
     first, second = (scout.replay(cohort, name, seed=1, shuffle=True).decisions for _ in range(2))
@@ -88,7 +90,7 @@ def test_the_recorded_band_is_the_one_that_was_used(cohort, name, settings):
     assert said["risk"].between(said["lower_edge"] - 1e-9, said["upper_edge"] + 1e-9).all()
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", NAMED)
 @pytest.mark.parametrize("outcomes", [[1], [0, 1], [0] * 60, [1] * 60, [0] * 30 + [1] * 30])
 def test_tiny_and_degenerate_cohorts_run(name, outcomes):
     features = pd.DataFrame({"flat": 3.0, "split": np.array(outcomes, float)})

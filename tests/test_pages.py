@@ -41,7 +41,7 @@ def send(app, table, name="clinic.csv"):
 
 @pytest.mark.parametrize("policy", POLICIES)
 def test_every_policy_plays_and_has_a_result(policy):
-    app = opened(policy=policy, size=600)
+    app = opened(policy=policy, size=600, checked=1)
     assert POLICIES[policy].label in words(app)
     assert "not a medical device" in words(app)
     app.switch_page("pages/result.py")

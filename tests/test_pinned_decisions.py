@@ -26,7 +26,7 @@ COHORTS = {
         read(patients(900)), earlier=read(patients(300, seed=1)), risk_score="Temp °C"
     ),
 }
-RUNS = [(name, {}) for name in POLICIES] + [
+RUNS = [(name, {}) for name in POLICIES if name != "rule"] + [
     ("scout-paper", {"slack": 0.001, "alpha": 0.15}),
     ("logcb", {"model": "curved"}),
     *(

@@ -13,11 +13,10 @@ from scipy.stats import binom
 
 import scout
 from scout.report.rule import printable_card, rule_report
-from scout.rules.build import screen_cohort
 from scout.rules.certificate import cases_needed, rank_of_cutoff, strictest_limit
 from scout.rules.recipe import Recipe
 from scout.rules.rule import as_json
-from scout.rules.scoring import screen
+from scout.rules.scoring import screen, screen_cohort
 from scout.rules.split import split_patients
 from scout.rules.study import RuleStudy, every_cutoff
 from scout.wording import rule as wording
@@ -75,8 +74,9 @@ def test_a_score_skips_exactly_those_below_the_kth_case(sign):
     kth = cases[rank_of_cutoff(len(cases), 0.1, 0.05) - 1]
     assert (rule.needs_test(cohort.features) == (score >= kth)).all()
     assert rule.cutoffs[0].value not in score.to_numpy(), "that would be one patient's own value"
-    marked = every_cutoff(rule, cohort).query("certified")["tally"]
-    assert [tally.tested.count for tally in marked] == [(score >= kth).sum()]
+    study = RuleStudy(scenario_of(cohort, max_missed=0.1), Recipe("score", "Score", sign < 0))
+    marked = every_cutoff(study.built()).query("certified")["tested"]
+    assert [tested.count for tested in marked] == [(score >= kth).sum()]
     assert ("or less" in rule_card.decisions(rule)[0]) == (sign < 0)
 
 
@@ -152,7 +152,7 @@ def by_hand(card, patient):
     total = 0
     for item in card.split('<div class="item">')[1:]:
         value = patient[html.unescape(re.search("<b>(.*?)</b>", item)[1])]
-        valid = re.search(r'"allowed">([\d.]+) to ([\d.]+)<', item)
+        valid = re.search(r'"allowed">([\d.]+) to ([\d.]+)', item)
         if valid and not pd.isna(value) and not float(valid[1]) <= value <= float(valid[2]):
             return True
         answers = re.findall(r"<span>(.*?)</span> <b>(.*?)</b>", item)
@@ -169,6 +169,9 @@ def fits(label, value):
     if isinstance(value, str):
         return value in label.split(" / ")
     low, high = re.match(r"[\d.]+", label), re.search(r"under ([\d.]+)", label)
+    if low and not high and "or more" not in label:  # whole numbers, as in "4" and "30 to 39"
+        ends = list(map(float, re.findall(r"[\d.]+", label)[: 1 + (" to " in label)]))
+        return ends[0] <= value < ends[-1] + 1
     return (not low or float(low[0]) <= value) and (not high or value < float(high[1]))
 
 
@@ -192,6 +195,7 @@ def test_the_printed_card_and_needs_test_agree_even_on_the_edges():
 def test_a_card_uses_only_the_chosen_columns_and_never_more_than_eight():
     cohort = logistic_cohort(2000, 0, features=14)
     assert len(scout.build_rule(cohort).items) == 8
+    assert len(scout.build_rule(cohort, most_items=3).items) == 3
     assert {i.column for i in scout.build_rule(cohort, columns=["x3", "x9"]).items} == {"x3", "x9"}
 
 
@@ -257,7 +261,7 @@ def test_nothing_that_is_handed_round_singles_a_patient_out(form):
     table.loc[:7, "Cough"], table.loc[9, "Age"] = "Whooping", 113.25
     table["Cough"] = table["Cough"].replace("Mild", "<i>Mild</i>")
     scenario = scenario_of(read(table), max_missed=0.2, always_test=["Cough == Whooping"])
-    rule = Recipe(form).build(scenario)
+    rule = RuleStudy(scenario, Recipe(form)).rule
     pages = printable_card(rule) + rule_report(RuleStudy(scenario, Recipe(form)))
     for private in ("Whooping", "113.25", "P0009", "Dr7"):
         assert private not in pages + as_json(rule).decode()
@@ -268,20 +272,26 @@ def test_nothing_that_is_handed_round_singles_a_patient_out(form):
 
 def test_drift_is_said_first_and_scout_is_offered():
     def later(twist):
-        scenario = scenario_of(logistic_cohort(3000, 0, twist), max_missed=0.1, per_day=30)
+        days = pd.DataFrame({"Day": np.arange(3000) // 30})
+        cohort = replace(logistic_cohort(3000, 0, twist), extra=days)
+        scenario = scenario_of(cohort, max_missed=0.1, day="Day")
         study = RuleStudy(scenario, Recipe())
         return study.later, rule_report(study)
 
     steady, report = later(None)
     assert "stayed within its limit" in report
-    assert steady.scout is None
+    assert wording.scout_instead(steady) is None
     drifted, report = later(
         lambda risk, _: np.where(np.arange(3000) >= 2250, 0.3 + 0.7 * risk, risk)
     )
     assert report.index("failed on later patients") < report.index("If new patients resemble")
-    assert drifted.scout.missed.share <= 0.1 < drifted.overall.missed.share
+    assert drifted.scout.share_missed.share <= 0.1 < drifted.overall.share_missed.share
     assert "started from the same score" in wording.scout_instead(drifted)
-    assert sum(tally.tested.total for tally in drifted.periods.values()) == 750
+    assert sum(map(len, drifted.periods.values())) == 750
+
+
+def test_a_pace_of_arrival_is_no_evidence_about_later_patients():
+    assert RuleStudy(scenario_of(logistic_cohort(3000, 0), per_day=30), Recipe()).later is None
 
 
 def test_the_quoted_saving_is_what_new_patients_get_or_is_called_nothing():

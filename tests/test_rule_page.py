@@ -16,7 +16,7 @@ from tests.test_pages import labelled, opened, run, send, words
 from tests.test_rule import ward
 
 
-def on_tab(app, name, tabs=6):
+def on_tab(app, name, tabs=7):
     app.session_state[f"rule tab of {tabs}"] = name
     return run(app)
 
@@ -28,21 +28,48 @@ def choose_form(app, form):
 
 @pytest.mark.parametrize("form", ["card", "model", "score"])
 def test_every_form_opens_on_every_tab(form):
-    app = choose_form(opened("rule", cohort="mammographic-mass", max_missed=0.1), form)
+    app = choose_form(
+        opened("rule", cohort="mammographic-mass", max_missed=0.1, max_overtreated=0.1, checked=1),
+        form,
+    )
     if form == "score":
         labelled(app.multiselect, "Which score").set_value(["Age (years)", "BI-RADS (1 to 5)"])
         assert "certified" in str(run(app).table[0].value.to_numpy())
-    for tab in ("Later patients", "Try a patient", "Plan a pilot", "Run a pilot", "Side by side"):
+    for tab in (
+        "Later patients",
+        "Try a patient",
+        "Plan a pilot",
+        "How much is luck",
+        "Side by side",
+    ):
         assert "at most 10 in every 100 cases" in words(on_tab(app, tab))
         assert not app.error
     assert len(app.table[0].value) == (5 if form == "score" else 3)
 
 
 def test_a_failure_on_later_patients_and_too_few_cases_are_said():
-    app = opened("rule", cohort="new-variant")
+    app = opened("rule", cohort="new-variant", checked=1)
     assert "failed on later patients" in app.error[0].value
     assert "started from the same score" in app.error[0].value
-    assert "takes 299 cases" in words(opened("rule", cohort="wisconsin-biopsy", max_missed=0.01))
+    assert "takes 299 cases" in words(
+        opened("rule", cohort="wisconsin-biopsy", max_missed=0.01, checked=1)
+    )
+
+
+def test_no_card_is_shown_until_the_columns_are_ticked_and_the_choice_serves_every_page():
+    table = ward().assign(Operation=lambda t: t["Result"] ^ (t.index % 9 == 0))
+    app = run(send(opened("cohort", max_missed=0.2), table).switch_page("pages/rule.py"))
+    assert not app.tabs
+    assert [box.value for box in app.main.checkbox] == [True, True, True, True, False]
+    labelled(app.main.checkbox, "Sex").uncheck()
+    labelled(app.button, "These are known").click()
+    assert not re.search(
+        "Operation|Sex", str(on_tab(run(app), "Side by side").table[0].value.values)
+    )
+    labelled(on_tab(app, "The rule").button, "Run SCOUT from this score").click()
+    assert "375 patients. SCOUT with spot checks" in words(run(app))
+    features = app.session_state["remembered"]["assessment"][1].cohort.features
+    assert list(features) == ["Age", "Temp °C", "Cough", "Rule score"]
 
 
 def test_a_saved_rule_is_tried_on_the_edge_and_piloted():
@@ -67,7 +94,7 @@ def test_a_saved_rule_is_tried_on_the_edge_and_piloted():
 
 def test_a_classroom_takes_no_files(monkeypatch):
     monkeypatch.setenv(CLASSROOM_VARIABLE, "1")
-    app = on_tab(opened("rule", size=1000), "Run a pilot")
+    app = on_tab(opened("rule", size=1000, checked=1), "Run a pilot")
     assert "Uploads are off" in words(app)
     assert len(labelled(app.radio, "Which kind of rule").options) == 3
     assert not app.file_uploader
@@ -87,9 +114,11 @@ def test_a_full_card_and_a_plan_each_print_on_one_page():
     sites = pd.DataFrame({"Site": rng.choice([f"Hospital {n}" for n in range(12)], 9000)})
     clinic = scout.Clinic(always_test=[(name, "<", 2000) for name in table.columns[1:5]])
     cohort = scout.Cohort(table, cohort.outcome, sites)
-    full = scout.build_rule(cohort, max_missed=0.1, clinic=clinic, limit_by="Site")
+    full = scout.build_rule(
+        cohort, max_missed=0.1, clinic=clinic, limit_by="Site", max_overtreated=0.1
+    )
     usual = scout.build_rule(scout.load_sample("nhanes-diabetes"))
-    pages = [printable_card(rule, "A warning. " * 25) for rule in (full, usual)]
+    pages = [printable_card(rule) for rule in (full, usual)]
     with chromium() as browser:
         page = browser.new_page()
         for content in (*pages, printable_plan(full, plan_pilot(full, 200, 0.5))):

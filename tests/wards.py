@@ -82,3 +82,17 @@ def weekly_verdicts(rule, missed, seed, slow=None, weeks=16, audit=1.0, cases_a_
         if verdict != "continue":
             return verdict, week + 1
     return "continue", np.inf
+
+
+def two_sided_pilot(rule, missed, overtreated, audit, seed, size=6000):
+    """A worklist with its results, for a rule that really makes these shares of mistakes."""
+    rng, table = np.random.default_rng(seed), study(size, seed + 10)
+    ill, (cutoff,) = (table["Result"] == "Positive").to_numpy(), rule.cutoffs
+    between = round((cutoff.value + cutoff.treat_from) / 2, 1)
+    rightly = np.where(ill, table["CRP"].clip(lower=between), table["CRP"].clip(upper=between))
+    is_wrong = rng.random(size) < np.where(ill, missed, overtreated)
+    table["CRP"] = np.where(is_wrong, np.where(ill, LOW, HIGH), rightly)
+    listed = worklist(rule, table, audit, seed=seed)
+    return listed.assign(
+        Result=table["Result"].where(listed["Rule: action"].isin(["test", "audit"]))
+    )

@@ -6,6 +6,8 @@ import plotly.graph_objects as go
 from scout.charts import style
 from scout.measures.proportions import Proportion
 from scout.rules.later import Later
+from scout.rules.sides import Side
+from scout.wording.sides import words_for
 from scout.words import exact_percent
 
 _MISSED = "Cases missed"
@@ -22,16 +24,16 @@ def _bars(parts: list[Proportion]) -> dict[str, object]:
     return {"y": ends[0].tolist(), "error_y": style.error_bars(ends[0], ends[1], ends[2])}
 
 
-def missed_by_period(later: Later) -> go.Figure:
-    chart = style.figure("", _MISSED, y_format=".0%", height=300)
+def mistakes_by_period(later: Later, side: Side) -> go.Figure:
+    chart = style.figure("", words_for(side).title, y_format=".0%", height=300)
     chart.add_scatter(
         x=[name.replace(" to ", " to<br>") for name in later.periods],
         mode="markers",
         marker={"color": style.BLUE, "size": 10},
-        **_bars([tally.missed for tally in later.periods.values()]),
+        **_bars([side.mistakes(calls) for calls in later.periods.values()]),
     )
     chart.update_xaxes(type="category")
-    return _with_limit(chart, later.max_missed)
+    return _with_limit(chart, side.limit)
 
 
 def cutoff_curves(scores: dict[str, pd.DataFrame], max_missed: float) -> go.Figure:
@@ -40,8 +42,8 @@ def cutoff_curves(scores: dict[str, pd.DataFrame], max_missed: float) -> go.Figu
         colour, dash, symbol = style.look(position)
         style.add_line(
             chart,
-            [tally.tested.share for tally in cutoffs["tally"]],
-            [tally.missed.share for tally in cutoffs["tally"]],
+            [own.share for own in cutoffs["tested"]],
+            [own.share for own in cutoffs["missed"]],
             style.plain(name),
             colour,
             dash,
@@ -53,14 +55,15 @@ def cutoff_curves(scores: dict[str, pd.DataFrame], max_missed: float) -> go.Figu
     return _with_limit(chart, max_missed)
 
 
-def pilot_interval(history: pd.DataFrame, max_missed: float) -> go.Figure:
-    chart = style.figure("Confirmed cases so far", _MISSED, y_format=".0%")
+def pilot_interval(history: pd.DataFrame, side: Side) -> go.Figure:
+    words = words_for(side)
+    chart = style.figure(f"{words.counted.capitalize()}s so far", words.title, y_format=".0%")
     for position, (group, every) in enumerate(history.groupby("group", sort=False)):
         colour, dash, _ = style.look(position)
         own = every.iloc[:: -(len(every) // 1000 + 1)].iloc[::-1]
         style.add_band(chart, own["cases"].tolist(), own["low"], own["high"], colour)
         style.add_line(chart, own["cases"], own["estimate"], style.plain(group), colour, dash)
     # The first few intervals span nearly everything, and would flatten the rest.
-    top = max(4 * max_missed, 1.5 * history.groupby("group")["high"].last().max())
+    top = max(4 * side.limit, 1.5 * history.groupby("group")["high"].last().max())
     chart.update_layout(showlegend=history["group"].nunique() > 1, yaxis_range=[0, min(top, 1)])
-    return _with_limit(chart, max_missed)
+    return _with_limit(chart, side.limit)

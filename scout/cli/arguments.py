@@ -19,10 +19,8 @@ from scout.cohorts.reading.earlier import (
 from scout.cohorts.reading.read import read_cohort
 from scout.cohorts.reading.sources import open_sheets, read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
-from scout.experiments.scenario import OPTIONS, Scenario
 from scout.measures.practice import Practice
-from scout.policies.options import LIMITS
-from scout.policies.registry import POLICIES, SETTINGS, entry_for
+from scout.policies.registry import SETTINGS
 from scout.screening.clinic import NUMBERS
 from scout.settings import AnySetting, Choice, Setting, Switch, typed_number
 
@@ -126,7 +124,7 @@ def add_cohort(parser: argparse.ArgumentParser) -> None:
     clinic.add_argument(
         "--always-test",
         action="append",
-        metavar="RULE",
+        metavar="CONDITION",
         help='such as "Age < 1" or "Pregnant == Yes"; repeat the flag for several',
     )
 
@@ -137,13 +135,14 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
     if (arguments.file is None) == (arguments.sample is None):
         raise ValueError("Give either a file, or --sample with a name such as covid.")
     start = given(arguments, ("earlier", *_EARLIER, "risk_score"))
+    exclude = reading.pop("exclude", ()) if arguments.sample else ()
     if misplaced := reading | start if arguments.sample is not None else simulating:
         owner = "a file" if arguments.sample else "a simulated sample"
         raise ValueError(
             f"{flag_for(next(iter(misplaced)))} only applies to {owner}. Leave it out."
         )
     if arguments.sample is not None:
-        return built_in(arguments.sample, arguments.seed, simulating)
+        return built_in(arguments.sample, arguments.seed, simulating, exclude)
     if "outcome" not in reading:
         raise ValueError("Say which column holds the test's result, with --outcome COLUMN.")
     data = read_bytes(arguments.file)
@@ -185,18 +184,8 @@ def practice_of(arguments: argparse.Namespace) -> Practice | None:
     return Practice(arguments.practice, *cutoff) if arguments.practice else None
 
 
-def add_run(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--policy", default="scout", metavar="NAME", help=", ".join(POLICIES))
-    parser.add_argument("--shuffle", action="store_true", help="use a random arrival order")
-    add_cohort(parser)
-
-
-def scenario_of(arguments: argparse.Namespace) -> Scenario:
-    """For a command that runs one policy, which must have a use for every setting."""
-    options = given(arguments, (*OPTIONS, "seed", "shuffle"))
-    entry = entry_for(arguments.policy)
-    # A baseline takes no limit, but is judged by one.
-    is_baseline = not entry.takes("alpha") and not entry.minimises_cost
-    judged_by = [limit.name for limit in LIMITS if is_baseline]
-    entry.checked({n: v for n, v in options.items() if n in SETTINGS and n not in judged_by})
-    return Scenario.from_options(*load_cohort(arguments), options)
+def show_only(parser: argparse.ArgumentParser, names: Iterable[str]) -> None:
+    """The other flags are still taken."""
+    shown = {"help", *names}
+    for action in parser._actions:
+        action.help = action.help if action.dest in shown else argparse.SUPPRESS

@@ -4,9 +4,11 @@ import argparse
 
 from scout.cli import output
 from scout.cli.arguments import add_cohort, add_practice, given, load_cohort, practice_of
-from scout.experiments.comparison import DEFAULT_POLICIES, compare
+from scout.cli.recipe import add_rule_as_policy, replayed
+from scout.experiments.comparison import DEFAULT_POLICIES, compare, usable_settings
 from scout.experiments.parallel import process_pool
 from scout.experiments.scenario import OPTIONS, Scenario
+from scout.policies.fixed_rule import RULE
 from scout.policies.registry import POLICIES
 from scout.spreadsheet import to_csv_bytes
 from scout.wording.comparison import explanation, readable_table, reading
@@ -22,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--out", metavar="OUT.csv", help="save the table")
     output.add_json(parser)
     add_cohort(parser)
+    add_rule_as_policy(parser)
 
 
 def main(arguments: argparse.Namespace) -> None:
@@ -30,12 +33,18 @@ def main(arguments: argparse.Namespace) -> None:
     workers = arguments.workers
     if workers is not None and workers < 1:
         raise ValueError("--workers must be 1 or more.")
-    cohort, origin = load_cohort(arguments)
-    scenario = Scenario.from_options(cohort, origin, given(arguments, set(OPTIONS) - {"policy"}))
+    policies = [name for names in arguments.policies for name in names.split(",")]
+    options = given(arguments, {*OPTIONS, "seed", "from_rule"} - {"policy"})
+    scenario = Scenario.from_options(*load_cohort(arguments), options)
+    scenario = replayed(arguments, scenario, with_the_rule=RULE in policies)
+    cohort, origin = scenario.cohort, scenario.origin
+    settings = (
+        usable_settings(policies, scenario.settings) if RULE in policies else scenario.settings
+    )
     with output.progress_bar("repeats") as progress:
         comparison = compare(
             cohort,
-            [name for names in arguments.policies for name in names.split(",")],
+            policies,
             repeats=arguments.repeats,
             seed=arguments.seed,
             real_order=arguments.real_order or origin.has_real_order,
@@ -43,7 +52,7 @@ def main(arguments: argparse.Namespace) -> None:
             executor=process_pool(workers) if workers else None,
             progress=progress,
             clinic=scenario.clinic,
-            **scenario.settings,
+            **settings,
         )
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(comparison.table))
@@ -52,5 +61,5 @@ def main(arguments: argparse.Namespace) -> None:
         output.print_json({"patients": len(cohort), "policies": table, "notes": cohort.notes})
         return
     output.print_table(readable_table(comparison))
-    output.paragraphs(" ".join(reading(comparison)), explanation(comparison))
+    output.paragraphs(origin.note, " ".join(reading(comparison)), explanation(comparison))
     output.print_notes(cohort.notes)

@@ -36,7 +36,7 @@ def printable(text: str) -> str:
 
 def paragraphs(*texts: str | None) -> None:
     for text in filter(None, texts):
-        print(textwrap.fill(printable(text), 100), end="\n\n")
+        print(textwrap.fill(printable(text), 100), end="\n\n", flush=True)
 
 
 def print_table(table: pd.DataFrame) -> None:

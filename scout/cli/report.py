@@ -3,9 +3,7 @@
 import argparse
 
 from scout.cli import output
-from scout.cli.arguments import add_run, scenario_of
-from scout.cli.rule import add_recipe, recipes_of
-from scout.rules.study import RuleStudy
+from scout.cli.recipe import add_run, scenario_of, study_of
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +11,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     by = parser.add_mutually_exclusive_group().add_argument
     by("--subgroup", action="append", metavar="COLUMN", help="break the results down by this")
     by("--no-subgroups", dest="subgroup", action="store_const", const=[], help="or by nothing")
-    add_recipe(parser)
     add_run(parser)
 
 
@@ -21,12 +18,10 @@ def main(arguments: argparse.Namespace) -> None:
     from scout.report.build import build_report  # plotly is slow to import
 
     output.check_destination(arguments.out, arguments.file, arguments.earlier)
-    recipes = recipes_of(arguments)
-    if len(recipes) > 1:
-        raise ValueError("A report has one rule. Compare scores with `scout rule build`.")
     scenario = scenario_of(arguments)
-    studies = [RuleStudy(scenario, recipe) for recipe in recipes]
+    study = study_of(arguments, scenario, is_needed=scenario.needs_a_rule)
+    scenario = study.played() if study else scenario
     with output.progress_bar("runs") as progress:
-        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress, *studies)
+        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress, study)
     output.save(arguments.out, report.encode())
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

@@ -11,16 +11,21 @@ from scout.cli.arguments import (
     given,
     load_cohort,
     practice_of,
+    show_only,
 )
+from scout.cli.recipe import RECIPE_FLAGS, add_recipe, recipes_of
 from scout.cohorts.origin import flag_for
 from scout.experiments.scenario import OPTIONS, Scenario
 from scout.pilots.decisions import AUDIT
 from scout.pilots.plan import PER_WEEK, plan_pilot
 from scout.policies.registry import SETTINGS
 from scout.rules.later import Later
-from scout.rules.recipe import RULE_SETTINGS, Recipe
+from scout.rules.luck import SPLITS, WANTED_SAVING, Luck, usual_splits
+from scout.rules.recipe import Recipe
 from scout.rules.rule import Rule, as_json
 from scout.rules.study import RuleStudy, every_cutoff
+from scout.rules.trial import RULE_SETTINGS
+from scout.wording import luck as on_luck
 from scout.wording import rule as wording
 from scout.wording import rule_card
 from scout.wording.result import NOT_A_DEVICE
@@ -31,6 +36,11 @@ _FILES = {
     "plan": ("PLAN.html", "save a plan for a pilot, to print"),
     "report": ("REPORT.html", "save the rule's section of the report"),
 }
+_MATTER_TO_A_RULE = (
+    "file", "sample", "seed", "json", "outcome", "positive", "cutoff", "missing", "identifier",
+    "max_missed", "delta", "limit_by", "bands", "day", "always_test", "max_risk", "practice",
+    "practice_cutoff", "splits", "wanted_saving", "per_week", "audit",
+)  # fmt: skip
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -49,31 +59,6 @@ def main(arguments: argparse.Namespace) -> None:
     arguments.step(arguments)
 
 
-def add_recipe(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("a fixed rule").add_argument
-    add("--form", choices=("card", "model"), help="a points card, or the full risk model")
-    for flag, count, about in (
-        ("--columns", "+", "the columns that a card or model may use"),
-        ("--score", "+", "an existing score; any further ones are compared with it"),
-        ("--low-is-bad", "*", "the scores in which low means more risk (default: all of them)"),
-    ):
-        add(flag, nargs=count, action="extend", metavar="COLUMN", help=about)
-
-
-def recipes_of(arguments: argparse.Namespace) -> list[Recipe]:
-    """Those that were asked for, which may be none."""
-    scores, low = arguments.score or [], arguments.low_is_bad
-    if low is not None and (not scores or set(low) - set(scores)):
-        raise ValueError("--low-is-bad is for an existing score. Name it with --score too.")
-    if scores and (arguments.form or arguments.columns):
-        raise ValueError("An existing score is used as it is. Leave out --form and --columns.")
-    if arguments.form or arguments.columns:
-        return [
-            Recipe(arguments.form or "card", columns=arguments.columns and tuple(arguments.columns))
-        ]
-    return [Recipe("score", name, low == [] or name in (low or ()) or None) for name in scores]
-
-
 def _add_build(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     for name, (metavar, about) in _FILES.items():
@@ -82,20 +67,24 @@ def _add_build(parser: argparse.ArgumentParser) -> None:
     add_practice(parser)
     add("--shuffle", action="store_true", help="use a random order for the run of scout beside it")
     add_recipe(parser)
+    add_settings(parser, "how much is luck", (SPLITS, WANTED_SAVING))
     add_settings(parser, "the plan", (PER_WEEK, AUDIT))
     add_cohort(parser)
+    show_only(parser, [*_FILES, *RECIPE_FLAGS, *_MATTER_TO_A_RULE])
+    parser.epilog = "It takes the further flags of `scout run` too, such as --decimal and --sheet."
 
 
 def _check_flags(arguments: argparse.Namespace) -> None:
     if unused := given(arguments, [name for name in SETTINGS if name not in RULE_SETTINGS]):
         flag = flag_for(next(iter(unused)))
-        raise ValueError(f"A rule limits missed cases, with --max-missed. Leave out {flag}.")
+        raise ValueError(f"A rule takes --max-missed and --max-overtreated. Leave out {flag}.")
     if arguments.plan and arguments.per_week is None:
         raise ValueError("A plan needs the patients a week. Give them with --per-week.")
     if given(arguments, (PER_WEEK.name, AUDIT.name)) and not arguments.plan:
         raise ValueError("--per-week and --audit are for a plan. Name its file with --plan.")
-    if arguments.audit is not None:
-        AUDIT.checked(arguments.audit)
+    for setting in (AUDIT, SPLITS, WANTED_SAVING):
+        if (value := getattr(arguments, setting.name)) is not None:
+            setattr(arguments, setting.name, setting.checked(value))
     paths = list(given(arguments, _FILES).values())
     if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
         raise ValueError("Two of the files to be saved have the same name. Give each its own.")
@@ -108,18 +97,20 @@ def _build(arguments: argparse.Namespace) -> None:
 
     _check_flags(arguments)
     practice = practice_of(arguments)
-    recipe, *others = recipes_of(arguments) or [Recipe()]
     options = given(arguments, (*(set(OPTIONS) - {"policy"}), "seed", "shuffle"))
     scenario = Scenario.from_options(*load_cohort(arguments), options)
+    recipe, *others = recipes_of(arguments, scenario.cohort.columns) or [Recipe()]
     study = RuleStudy(scenario, recipe)
     rule, later = study.rule, study.later
-    with output.progress_bar("rules") as progress:
-        found = study.beside(others, practice, progress)
+    for other in others:
+        study.check(other)
+    if practice:
+        practice.tested(scenario.cohort)  # so that nothing is saved if it is refused
     on_later, warning = wording.on_later_patients(later), wording.later_warning(later)
 
     files = {arguments.out: as_json(rule)}
     if arguments.card:
-        files[arguments.card] = paper.printable_card(rule, warning).encode()
+        files[arguments.card] = paper.printable_card(rule, study).encode()
     if arguments.plan:
         plan = plan_pilot(rule, arguments.per_week, arguments.audit or 1.0)
         files[arguments.plan] = paper.printable_plan(rule, plan).encode()
@@ -131,26 +122,45 @@ def _build(arguments: argparse.Namespace) -> None:
     if arguments.json:
         notes = [*scenario.cohort.notes, *cautions, on_later]
         failed = bool(later.failures) if isinstance(later, Later) else None
-        output.print_json(_summary(rule) | {"failed_on_later_patients": failed, "notes": notes})
+        more: dict[str, object] = {"failed_on_later_patients": failed, "notes": notes}
+        if given(arguments, (SPLITS.name, WANTED_SAVING.name)):
+            luck, wanted = _luck(study, arguments), arguments.wanted_saving
+            more |= {"other_savings": luck.savings.tolist()}
+            more |= {"patients_needed": wanted and luck.size_for(wanted)}
+        output.print_json(_summary(rule) | more)
         return
-    output.paragraphs(
-        f"Rule {rule.fingerprint}.", warning, wording.quote(rule), wording.basis(rule), *cautions
-    )
+    output.paragraphs(f"Rule {rule.fingerprint}, seed {rule.seed}.", warning, *cautions)
+    output.paragraphs(wording.quote(rule), wording.basis(rule))
     _print_card(rule)
-    for own in found.rules.values():
+    output.paragraphs(wording.per_thousand(rule))
+    with output.progress_bar("rules") as progress:
+        found = study.beside(others, practice, progress)
+    for each, own in found.rules.items():
         if isinstance(own, Rule) and own.form == "score":
             output.paragraphs(f"Every cut-off of {rule_card.title(own)}:")
-            output.print_table(wording.cutoff_table(own, every_cutoff(own, scenario.cohort)))
-    for name, tested, missed, assumes in wording.side_by_side(found).itertuples(index=False):
-        output.paragraphs(f"{name}. Tested: {tested}. Missed: {missed}. Assumes: {assumes}")
+            output.print_table(wording.cutoff_table(own, every_cutoff(study.built(each))))
+    for name, *cells in (table := wording.side_by_side(found)).itertuples(index=False):
+        labels = (str(label).partition(" (")[0] for label in table.columns[1:])
+        parts = (f"{label}: {cell.rstrip('.')}." for label, cell in zip(labels, cells, strict=True))
+        output.paragraphs(" ".join([f"{name}.", *parts]))
     output.paragraphs(
         wording.SIDE_BY_SIDE_NOTE, wording.ONE_RULE_ONLY, None if warning else on_later
     )
     if isinstance(later, Later):
         output.print_table(wording.period_table(later))
         output.paragraphs(wording.scout_instead(later))
+    luck = _luck(study, arguments)
+    output.paragraphs(
+        " ".join(on_luck.spread(luck)), on_luck.size_needed(luck, arguments.wanted_saving)
+    )
     output.print_notes(scenario.cohort.notes)
     output.paragraphs(NOT_A_DEVICE)
+
+
+def _luck(study: RuleStudy, arguments: argparse.Namespace) -> Luck:
+    splits = usual_splits(study.scenario.cohort) if arguments.splits is None else arguments.splits
+    with output.progress_bar("other splits") as progress:
+        return study.luck(splits, progress)
 
 
 def _summary(rule: Rule) -> dict[str, object]:
@@ -158,7 +168,10 @@ def _summary(rule: Rule) -> dict[str, object]:
         "fingerprint": rule.fingerprint,
         "form": rule.form,
         "max_missed": rule.max_missed,
+        "max_overtreated": rule.max_overtreated,
+        "treats": bool(rule.treating_groups),
         "delta": rule.delta,
+        "seed": rule.seed,
         "columns": [item.column for item in rule.items],
         "decisions": rule_card.decisions(rule),
         "tested": rule.estimate.tested,

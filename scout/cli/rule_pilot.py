@@ -87,10 +87,12 @@ def check(arguments: argparse.Namespace) -> None:
         raise ValueError(f"{arguments.out} is a worklist. Save the interval under another name.")
     checked = check_ward_file(rule, ward, arguments.audit, arguments.only)
     if arguments.out:
-        output.save(arguments.out, to_csv_bytes(checked.history))
+        output.save(arguments.out, to_csv_bytes(checked.both_histories))
     if arguments.json:
         groups = output.records(checked.history.groupby("group", sort=False).tail(1))
         counts = {"patients": checked.patients, "waiting": checked.waiting, "groups": groups}
+        if (treated := checked.treat_history) is not None:
+            counts["treat_groups"] = output.records(treated.groupby("group", sort=False).tail(1))
         about = {"fingerprint": rule.fingerprint, "audit": checked.audit, "notes": checked.notes}
         output.print_json({"verdict": checked.verdict, **counts, **about})
         return

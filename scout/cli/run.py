@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from scout.cli import output
-from scout.cli.arguments import add_run, scenario_of
+from scout.cli.recipe import add_run, replayed, scenario_of
 from scout.experiments.conditions import extra_tests
 from scout.measures.assessment import Assessment
 from scout.measures.summary import limit_summary, summarise
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> None:
     output.check_destination(arguments.decisions, arguments.file, arguments.earlier)
-    scenario = scenario_of(arguments)
+    scenario = replayed(arguments, scenario_of(arguments))
     assessment = scenario.assess()
     run, cohort, entry = assessment.run, assessment.cohort, assessment.entry
     if arguments.decisions:
@@ -34,7 +34,7 @@ def main(arguments: argparse.Namespace) -> None:
     summary = summarise(run.decisions, assessment.limits, assessment.costs)
     if arguments.json:
         about = {"policy": run.policy, "settings": run.settings, "seed": run.seed}
-        notes = {"notes": [*cohort.notes, *warnings]}
+        notes = {"notes": [*filter(None, [scenario.origin.note]), *cohort.notes, *warnings]}
         output.print_json(summary | about | _clinic_summary(assessment) | notes)
         return
     with output.progress_bar("runs") as progress:
@@ -42,6 +42,7 @@ def main(arguments: argparse.Namespace) -> None:
     output.paragraphs(
         f"{entry.label}, on {scenario.origin.title}. {entry.origin} "
         f"{wording.how_it_was_run(assessment)}",
+        scenario.origin.note,
         f"Features: {quoted_list(cohort.features, 60)}.",
         *warnings,
         f"{count_of(summary['tests'], 'test')} for {count_of(len(cohort), 'patient')}. "

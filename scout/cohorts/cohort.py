@@ -60,6 +60,7 @@ class Cohort:
         unlabelled: The features of the patients who have no result, in the file's order.
         unlabelled_extra: Their other columns, like `extra`.
         written: The file's cells as they were typed, on which a rule is certified and checked.
+        advice: What a fixed rule says of each patient, while it is replayed as a policy.
 
     Raises:
         CohortError: There is no patient, or somebody lacks an outcome of 0 or 1.
@@ -79,6 +80,7 @@ class Cohort:
     unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)
     unlabelled_extra: pd.DataFrame = field(default_factory=pd.DataFrame)
     written: "Written | None" = None
+    advice: Integers | None = None
 
     def __post_init__(self) -> None:
         if len(self.features) != len(self.outcome):

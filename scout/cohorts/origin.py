@@ -1,13 +1,14 @@
 """Where a cohort came from, in enough detail to get the same one again."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.samples import SAMPLES, load_sample
 from scout.cohorts.scenarios import SCENARIOS, simulate
+from scout.cohorts.suspects import without_features
 
 BUILT_IN = SCENARIOS | SAMPLES
 
@@ -20,6 +21,8 @@ class Origin:
     arguments: tuple[str, ...]
     sha256: str | None = None
     has_real_order: bool = False
+    # Says which patients are replayed, if not all are.
+    note: str = ""
 
     @property
     def is_a_file(self) -> bool:
@@ -39,11 +42,16 @@ class Origin:
         )
 
 
-def built_in(name: str, seed: int, settings: Mapping[str, float]) -> tuple[Cohort, Origin]:
+def built_in(
+    name: str, seed: int, settings: Mapping[str, float], exclude: Sequence[str] = ()
+) -> tuple[Cohort, Origin]:
     """A real sample, or a simulated scenario with these settings."""
     if name not in BUILT_IN:
         raise ValueError(f"There is no sample “{name}”. Choose from: {', '.join(BUILT_IN)}.")
-    source, arguments = BUILT_IN[name], as_flags({"sample": name, **settings})
+    source, arguments = (
+        BUILT_IN[name],
+        as_flags({"sample": name, **settings, "exclude": [*exclude]}),
+    )
     if name in SCENARIOS:
         cohort, digest = simulate(name, seed=seed, **settings), None
         description = f"Simulated. {source.description}"
@@ -56,7 +64,8 @@ def built_in(name: str, seed: int, settings: Mapping[str, float]) -> tuple[Cohor
             f"Real patients. {sample.description} Source: {sample.citation} "
             f"Licence: {sample.licence}."
         )
-    return cohort, Origin(source.label, description, arguments, digest, source.has_real_order)
+    origin = Origin(source.label, description, arguments, digest, source.has_real_order)
+    return without_features(cohort, exclude), origin
 
 
 def as_text(value: object) -> str:

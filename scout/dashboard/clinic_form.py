@@ -28,7 +28,7 @@ class ClinicForm:
         self._cohort, self._columns = cohort, columns
         self._shared, self._own = Answers(), about_the_cohort()
 
-    def ask(self, *, for_scout: bool) -> dict[str, Any]:
+    def ask(self, *, for_scout: bool, in_groups: bool) -> dict[str, Any]:
         """The answers. `bands` is still text, for `typed_edges`."""
         options = self._ask_timing()
         if for_scout and (options[TURNAROUND.name] or options[CAPACITY.name]):
@@ -37,10 +37,10 @@ class ClinicForm:
             )
             options[STRICT.name] = strict or None
         options["always_test"] = self._ask_rules()
-        if for_scout:
+        if in_groups:
             options |= self._ask_groups()
         elif self._own.get(LIMIT_BY.name):
-            st.caption("Only “SCOUT with spot checks” can hold the limit in each group.")
+            st.caption("Only SCOUT with spot checks, or a rule, can hold the limit in each group.")
         options[MAX_RISK.name] = self._shared.number(MAX_RISK, None, placeholder="No cap")
         return options
 

@@ -12,9 +12,15 @@ from scout.cohorts.reading.table import Table, as_cells
 from scout.dashboard.answers import Answers, forget_answers
 from scout.dashboard.memory import forget_results, remembered
 from scout.dashboard.privacy import drop_uploaded_copies, is_classroom
-from scout.dashboard.rule_view import offer_file
 from scout.dashboard.upload import Upload
-from scout.dashboard.widgets import download, escaped, show_chart, show_notes, show_table
+from scout.dashboard.widgets import (
+    download,
+    escaped,
+    offer_file,
+    show_chart,
+    show_notes,
+    show_table,
+)
 from scout.pilots.check import check_ward_file
 from scout.pilots.decisions import AUDIT, Recorded
 from scout.pilots.evidence import CONFIRMED, STOP
@@ -65,10 +71,12 @@ def show_plan(rule: Rule) -> None:
     )
     st.markdown("\n".join(f"1. {escaped(step)}" for step in wording.steps(rule, plan)))
     st.subheader("How long it takes", anchor=False)
-    show_table(wording.what_ifs(plan), "pilot-length")
+    for own in plan.sides:
+        show_table(wording.what_ifs(plan, own), f"pilot-length-{own.side.action}")
     st.caption(escaped(wording.what_ifs_note(rule)))
     st.subheader("When to stop", anchor=False)
-    show_table(wording.stopping_table(plan), "stopping-rule")
+    for own in plan.sides:
+        show_table(wording.stopping_table(own), f"when-to-stop-{own.side.action}")
     offer_file("The plan, to print", "pilot-plan.html", lambda: printable_plan(rule, plan))
 
 
@@ -168,7 +176,8 @@ def _show_verdict(rule: Rule, ward: WardFile, audit: float, only: str | None) ->
     show(f"**{escaped(wording.verdict(rule, check))}** {escaped(findings)}")
     show_notes(note for note in check.notes if note not in ward.notes)
     if len(check.history) and check.audits_add_up:
-        show_chart(pilot_interval(check.history, rule.max_missed))
+        for side, history in check.histories.items():
+            show_chart(pilot_interval(history, side))
         st.caption(
             "The line is the best estimate after each case, in the file's order. The band holds "
             "however often you look. The file must have none of the patients who built the rule."

@@ -27,6 +27,8 @@ def ask_practice(cohort: Cohort) -> Practice | None:
                 lambda: subgroup_columns(with_the_untested(cohort)),
             ),
             placeholder="None",
+            # One score's cut-off means nothing for another.
+            then=lambda: answers.set(practice_cutoff="", practice_below=False),
             help="An existing score, or a yes/no column of whom clinicians chose to test. Everyone "
             "else is sent home, and a patient with no score is tested.",
         )
@@ -35,11 +37,10 @@ def ask_practice(cohort: Cohort) -> Practice | None:
     column = cohort.column(name)
     if not pd.api.types.is_numeric_dtype(column) or column.dropna().isin([0, 1]).all():
         return Practice(name)
-    # Each column has a cut-off of its own, since one score's means nothing for another.
     with middle:
-        cutoff = answers.ask(st.text_input, "Cut-off", f"practice cut-off:{name}", "")
+        cutoff = answers.ask(st.text_input, "Cut-off", "practice_cutoff", "")
     with right:
-        below = answers.choice("Who is tested", f"practice side:{name}", _SIDES, False)
+        below = answers.choice("Who is tested", "practice_below", _SIDES, False)
     if not cutoff.strip():
         st.caption("Current practice joins the comparison once it has a cut-off.")
         return None

@@ -7,27 +7,32 @@ import streamlit as st
 
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.sharing import may_be_listed
-from scout.dashboard import session
 from scout.dashboard.answers import Answers
-from scout.dashboard.memory import remembered
 from scout.dashboard.privacy import is_classroom
 from scout.dashboard.selection import WHAT_TO_LIMIT, about_the_cohort
-from scout.dashboard.widgets import escaped
 from scout.experiments.scenario import Scenario
 from scout.policies.options import MAX_MISSED
-from scout.rules.checks import usable_columns
-from scout.rules.recipe import USUAL_LIMIT, Recipe
-from scout.rules.study import RuleStudy
+from scout.rules.recipe import MAX_OVERTREATED, MOST_ITEMS, TREAT_ABOVE, Recipe
+from scout.rules.trial import USUAL_LIMIT
+from scout.screening.conditions import Condition
 from scout.wording.rule_card import TITLES
-from scout.words import exact_percent, quoted
+from scout.words import exact_percent
 
 SAVED = "saved"
-_SIDES = {False: "A high score", True: "A low score"}
+_SHAPES = {
+    "require": "Must be on the card",
+    "rises": "Points may only rise",
+    "falls": "Points may only fall",
+}
+
+
+def chosen_form() -> str:
+    return str(Answers().get("form", "card"))
 
 
 def ask_form() -> str:
     forms = TITLES | ({} if is_classroom() else {SAVED: "A rule that I saved"})
-    form = Answers("rule").ask(
+    Answers().ask(
         st.radio,
         "Which kind of rule?",
         "form",
@@ -38,91 +43,103 @@ def ask_form() -> str:
         help="A points card can be added up by hand. The full risk model needs a computer. An "
         "existing score, such as Alvarado or NEWS2, must be a column of the cohort.",
     )
-    return str(form)
+    return chosen_form()
+
+
+def use_the_rules_limit(**more: Any) -> None:
+    """In the sidebar, so that every page works to it."""
+    question = next(q for q, limits in WHAT_TO_LIMIT.items() if limits == (MAX_MISSED,))
+    Answers().set(**{"policy": "scout", "limited": question, "max_missed": USUAL_LIMIT} | more)
 
 
 def mention_the_limit(scenario: Scenario) -> None:
     if MAX_MISSED.name in scenario.settings:
         return
-
-    def limit_missed_cases() -> None:
-        question = next(q for q, limits in WHAT_TO_LIMIT.items() if limits == (MAX_MISSED,))
-        Answers().set(policy="scout", limited=question, max_missed=USUAL_LIMIT)
-
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption(
             "A rule limits missed cases. The sidebar sets no such limit, so this page uses "
             f"{exact_percent(USUAL_LIMIT)}.",
             width="content",
         )
-        st.button("Set it in the sidebar", on_click=limit_missed_cases)
+        st.button("Set it in the sidebar", on_click=use_the_rules_limit)
 
 
 def _score_columns(cohort: Cohort) -> list[str]:
     def could_be(name: str) -> bool:
         column = cohort.column(name)
         is_number = pd.api.types.is_numeric_dtype(column) and name != cohort.ordered_by
-        return is_number and may_be_listed(cohort, name) and column.nunique() > 1
+        return is_number and may_be_listed(cohort, name) and column.min() < column.max()
 
-    return remembered("scores", session.cohort_key(), lambda: [*filter(could_be, cohort.columns)])
+    return list(filter(could_be, cohort.columns))
 
 
-def _ask_columns(label: str, name: str, options: list[str], **more: Any) -> None:
+def _chosen(name: str, options: Any) -> tuple[str, ...]:
+    return tuple(own for own in about_the_cohort().get(name, []) if own in options)
+
+
+def _ask_columns(label: str, name: str, options: Any, **more: Any) -> None:
     about_the_cohort().ask(
         st.multiselect,
         label,
         name,
         [],
-        shown=lambda names: [own for own in names if own in options],
-        options=options,
+        shown=lambda _: list(_chosen(name, options)),
+        options=list(options),
+        placeholder=more.pop("placeholder", "None"),
         **more,
     )
 
 
-def ask_recipes(cohort: Cohort, form: str) -> list[Recipe]:
+def ask_recipes(cohort: Cohort, known: tuple[str, ...]) -> list[Recipe]:
     """The rule's recipe, and then any scores to compare with it. Empty until a score is chosen."""
+    if chosen_form() == "score":
+        with st.container(horizontal=True):
+            about = "The first is the rule. Any others are compared with it."
+            scores = _score_columns(cohort)
+            _ask_columns("Which score?", "score", scores, placeholder="Choose a column", help=about)
+            _ask_columns("Low means more risk in", "low_is_bad", _chosen("score", scores))
+    _ask_about_treating()
+    if chosen_form() == "card":
+        with st.expander("Shape the card"):
+            Answers().number(MOST_ITEMS, MOST_ITEMS.default, width=220)
+            with st.container(horizontal=True):
+                for name, label in _SHAPES.items():
+                    _ask_columns(label, name, known)
+    return chosen_recipes(cohort, known)
+
+
+def _ask_about_treating() -> None:
+    shared = Answers()
+    with st.container(horizontal=True):
+        if shared.number(MAX_OVERTREATED, None, placeholder="Nobody is treated untested") is None:
+            return
+        shared.number(TREAT_ABOVE, TREAT_ABOVE.default, 5)
+        more: dict[str, Any] = {"placeholder": "such as: start antibiotics", "max_chars": 60}
+        Answers("rule").ask(st.text_input, "Treating means", "treat_as", "", **more)
+
+
+def _shared_recipe(cohort: Cohort, known: tuple[str, ...]) -> Recipe:
+    shared, texts = Answers(), about_the_cohort().get("also_test", [])
+    chosen: dict[str, Any] = {name: _chosen(name, known) for name in _SHAPES}
+    chosen[MOST_ITEMS.name] = shared.get(MOST_ITEMS.name, MOST_ITEMS.default)
+    if limit := shared.get(MAX_OVERTREATED.name):
+        chosen[MAX_OVERTREATED.name] = limit
+        chosen[TREAT_ABOVE.name] = shared.get(TREAT_ABOVE.name, TREAT_ABOVE.default)
+        chosen["treat_as"] = Answers("rule").get("treat_as", "").strip()
+    signs = (Condition.from_text(text, cohort.columns) for text in texts)
+    return Recipe(columns=known, also_test=tuple(c for c in signs if c.column in known), **chosen)
+
+
+def chosen_recipes(cohort: Cohort, known: tuple[str, ...], form: str | None = None) -> list[Recipe]:
+    recipe, form = _shared_recipe(cohort, known), form or chosen_form()
     if form != "score":
-        _ask_columns(
-            "Columns that it may use",
-            "rule columns",
-            usable_columns(cohort),
-            placeholder="Any of the features",
-            help="Leave out whatever the ward would not have at hand before the test.",
-        )
-        return chosen_recipes(cohort, form)
-    _ask_columns(
-        "Which score?",
-        "rule scores",
-        _score_columns(cohort),
-        placeholder="Choose a column",
-        help="The first is the rule. Any others are compared with it.",
-    )
-    for recipe in chosen_recipes(cohort, form):
-        label = escaped(f"In {quoted(recipe.score)}, what means more risk?")
-        about_the_cohort().choice(label, f"low is bad:{recipe.score}", _SIDES, False, width=420)
-    return chosen_recipes(cohort, form)
+        return [] if form == SAVED else [recipe.in_form("model" if form == "model" else "card")]
+    scores = _chosen("score", _score_columns(cohort))
+    low = _chosen("low_is_bad", scores)
+    return [recipe.in_form("score", name, name in low or None) for name in scores]
 
 
-def chosen_recipes(cohort: Cohort, form: str) -> list[Recipe]:
-    answers = about_the_cohort()
-    if form == "score":
-        names = [name for name in answers.get("rule scores", []) if name in _score_columns(cohort)]
-        return [Recipe(form, name, answers.get(f"low is bad:{name}") or None) for name in names]
-    columns = [name for name in answers.get("rule columns", []) if name in cohort.features]
-    return [Recipe(form, columns=tuple(columns) or None)]
-
-
-def study_of(recipe: Recipe) -> RuleStudy:
-    key = session.run_key(), recipe
-    return remembered("rule", key, lambda: RuleStudy(session.scenario(), recipe))
-
-
-def rule_for_the_report(cohort: Cohort) -> Recipe | None:
-    """The rule as it stands on the Rule page, if the user wants it in the report."""
-    answers = Answers("rule")
-    form = answers.get("form", "card")
-    recipes = [] if form == SAVED else chosen_recipes(cohort, form)
-    if not recipes:
-        return None
-    label = f"Include the rule from the Rule page ({TITLES[form].lower()})"
-    return recipes[0] if answers.ask(st.checkbox, label, "in the report", False) else None
+def switch_sign(condition: Condition) -> None:
+    """Add an always-test condition for a rare sign, or take it away again."""
+    answers, text = about_the_cohort(), condition.as_text()
+    answers.set(also_test=sorted({*answers.get("also_test", [])} ^ {text}))

@@ -1,7 +1,5 @@
 """Show a rule: its card, a patient to try it on, and what it is set beside."""
 
-from collections.abc import Callable
-
 import pandas as pd
 import streamlit as st
 
@@ -9,70 +7,94 @@ from scout.charts import rule as charts
 from scout.cohorts.schema.fields import Field, NumberField
 from scout.dashboard import session
 from scout.dashboard.answers import Answers
-from scout.dashboard.memory import remembered
+from scout.dashboard.known_form import known_columns
 from scout.dashboard.practice_form import ask_practice
-from scout.dashboard.rule_form import chosen_recipes
-from scout.dashboard.widgets import download, escaped, progress_bar, show_chart, show_table
-from scout.experiments.scenario import Scenario
+from scout.dashboard.rule_form import chosen_recipes, switch_sign, use_the_rules_limit
+from scout.dashboard.selection import about_the_cohort
+from scout.dashboard.widgets import escaped, offer_file, progress_bar, show_chart, show_table
+from scout.policies.fixed_rule import RULE
 from scout.report import rule as paper
 from scout.rules.certificate import TooFewCasesError
 from scout.rules.later import Later
+from scout.rules.luck import WANTED_SAVING, usual_splits
 from scout.rules.recipe import Recipe
 from scout.rules.rule import Rule, as_json
-from scout.rules.scoring import screen
+from scout.rules.scoring import SKIP, screen
+from scout.rules.sides import sides_of
 from scout.rules.study import RuleStudy, every_cutoff
 from scout.settings import typed_number
+from scout.wording import luck as on_luck
 from scout.wording import rule as wording
 from scout.wording import rule_card
 from scout.words import quoted
 
 
-def offer_file(label: str, name: str, content: Callable[[], str | bytes]) -> None:
-    st.download_button(
-        label,
-        content,
-        name,
-        "application/json" if name.endswith(".json") else "text/html",
-        on_click="ignore",
-        icon=":material/download:",
-    )
-
-
-def show_card(rule: Rule, warning: str | None) -> None:
+def show_card(rule: Rule, study: RuleStudy | None) -> None:
     with st.container(width=820):
+        st.html(paper.picture_fragment(rule, study.built() if study else None))
         st.html(paper.card_fragment(rule))
-    st.caption(f"Rule {rule.fingerprint}. For study only: it is not a medical device.")
+    st.caption(f"Rule {rule.fingerprint}, seed {rule.seed}. It is not a medical device.")
     with st.container(horizontal=True):
-        offer_file("The card, to print", "card.html", lambda: paper.printable_card(rule, warning))
-        offer_file("The rule file, for the pilot", "rule.json", lambda: as_json(rule))
+        offer_file("The card, to print", "card.html", lambda: paper.printable_card(rule, study))
+        offer_file("The rule file", "rule.json", lambda: as_json(rule))
+        if study and st.button("Watch this rule"):
+            _watch(RULE, rule, from_rule=False)
+        if study and st.button("Run SCOUT from this score"):
+            _watch("scout", rule, from_rule=True)
 
 
-def show_cutoffs(scenario: Scenario, recipes: list[Recipe]) -> None:
+def _watch(policy: str, rule: Rule, *, from_rule: bool) -> None:
+    use_the_rules_limit(policy=policy, max_missed=rule.max_missed)
+    about_the_cohort().set(from_rule=from_rule or None)
+    st.switch_page("pages/watch.py")
+
+
+def offer_rare_signs(rule: Rule, recipe: Recipe) -> None:
+    labels = {sign.condition: "Always test if" for sign in rule.signs}
+    labels |= dict.fromkeys(recipe.also_test, "Stop always testing if")
+    with st.container(horizontal=True):
+        for condition, label in labels.items():
+            words = f"{label} {condition.column} {condition.phrase.format(condition.value)}"
+            st.button(escaped(words), on_click=switch_sign, args=[condition])
+
+
+def show_cutoffs(study: RuleStudy, recipes: list[Recipe]) -> None:
     """Every cut-off of each existing score."""
-
-    def tables() -> dict[str, tuple[Rule, pd.DataFrame]]:
-        rules = {str(recipe.score): recipe.build(scenario) for recipe in recipes}
-        return {name: (rule, every_cutoff(rule, scenario.cohort)) for name, rule in rules.items()}
-
-    scores = remembered("cut-offs", (session.run_key(), recipes), tables)
-    rule = next(iter(scores.values()))[0]
-    st.subheader("Every cut-off", anchor=False)
+    scores = {str(recipe.score): study.built(recipe) for recipe in recipes}
+    curves, rule = {name: every_cutoff(own) for name, own in scores.items()}, study.rule
+    st.subheader("Every cut-off for sending home", anchor=False)
     marks = (
         "Each group has its own certified cut-off, so none is marked."
         if rule.limit_by
-        else ("The large marker is the certified cut-off, which leaves room for chance.")
+        else "The large marker is the certified cut-off, which leaves room for chance."
     )
     st.caption(f"{marks} A score with many values is shown at round ones.")
-    curves = {name: cutoffs for name, (_, cutoffs) in scores.items()}
     show_chart(charts.cutoff_curves(curves, rule.max_missed))
-    for number, (name, (own, cutoffs)) in enumerate(scores.items(), start=1):
+    for number, (name, own) in enumerate(scores.items(), start=1):
         st.markdown(f"**{escaped(name)}**")
-        show_table(wording.cutoff_table(own, cutoffs), f"cut-offs-{number}")
+        show_table(wording.cutoff_table(own.rule, curves[name]), f"cut-offs-{number}")
+
+
+def show_luck(study: RuleStudy) -> None:
+    with progress_bar("Building on other splits") as progress:
+        luck = study.luck(usual_splits(study.scenario.cohort), progress)
+    st.markdown(escaped(" ".join(on_luck.spread(luck))))
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("How large a study?", anchor=False)
+        wanted = Answers("rule").number(WANTED_SAVING, None, 5, width=260)
+        st.markdown(escaped(on_luck.size_needed(luck, wanted)))
+        show_table(on_luck.size_table(luck), "study-size")
+    if study.rule.form == "card":
+        with right:
+            st.subheader("Which items are steady?", anchor=False)
+            show_table(on_luck.item_table(luck), "items")
 
 
 def show_side_by_side(study: RuleStudy) -> None:
     cohort = study.scenario.cohort
-    practice, scores = ask_practice(cohort), chosen_recipes(cohort, "score")
+    practice = ask_practice(cohort)
+    scores = chosen_recipes(cohort, study.recipe.columns or (), "score")
     with progress_bar("Trying each way") as progress:
         found = study.beside(scores, practice, progress)
     show_table(wording.side_by_side(found), "side-by-side")
@@ -80,9 +102,7 @@ def show_side_by_side(study: RuleStudy) -> None:
         st.caption("A score joins the table once you have chosen it under “Existing score”.")
     st.caption(escaped(f"{wording.SIDE_BY_SIDE_NOTE} {wording.ONE_RULE_ONLY}"))
     offer_file(
-        "A report on this rule",
-        "rule-report.html",
-        lambda: paper.rule_report(study, practice),
+        "A report on this rule", "rule-report.html", lambda: paper.rule_report(study, practice)
     )
     st.caption("The full report, on the Report page, can include it as a section.")
 
@@ -92,18 +112,10 @@ def show_later(later: Later | TooFewCasesError | None) -> None:
         st.markdown(escaped(wording.on_later_patients(later)))
     if later is None:
         st.caption("If a column holds the days, choose it under “The clinic” in the sidebar.")
-    if not isinstance(later, Later):
-        return
-    show_chart(charts.missed_by_period(later))
-    show_table(wording.period_table(later), "later-patients")
-    if (score := later.cohort.risk_score) and later.scout:
-        st.markdown(
-            "To study SCOUT from this score, upload these patients on the Cohort page, and choose "
-            f"{escaped(quoted(score))} as the existing risk score."
-        )
-        cohort = later.cohort
-        table = pd.concat([*map(cohort.column, cohort.columns), cohort.outcome], axis=1)
-        download(table, "later-patients-scored", "Download the later patients, with the score")
+    if isinstance(later, Later):
+        for side in sides_of(later.trial.rule):
+            show_chart(charts.mistakes_by_period(later, side))
+        show_table(wording.period_table(later), "later-patients")
 
 
 def _ask_value(answers: Answers, field: Field) -> str | float | None:
@@ -138,11 +150,23 @@ def try_a_patient(rule: Rule) -> None:
             st.info("Enter a patient's values. Anything left empty counts as not recorded.")
             return
         one = screen(rule, pd.DataFrame([patient]))
-        decision = "The rule says: test." if one.test[0] else "The rule says: skip the test."
-        (st.warning if one.test[0] else st.info)(
+        decision = escaped(rule_card.says(rule, one.says[0]))
+        (st.info if one.says[0] == SKIP else st.warning)(
             f"**{decision}** {escaped(rule_card.why(rule, one))}"
         )
         for problem in one.read.problems:
             st.caption(escaped(problem))
         if rule.form != "score" and rule.items:
             show_table(rule_card.points_table(rule, one), "points")
+
+
+def study_for_the_report() -> RuleStudy | None:
+    """The rule as it stands on the Rule page, if the user wants it there or the run rests on it."""
+    chosen = session.chosen_scenario()
+    known = known_columns(chosen.cohort)
+    with session.explaining_errors():
+        if not (recipes := known and chosen_recipes(chosen.cohort, known)):
+            return None
+    label = f"Include the rule from the Rule page ({rule_card.TITLES[recipes[0].form].lower()})"
+    is_wanted = chosen.needs_a_rule or Answers("rule").ask(st.checkbox, label, "in report", False)
+    return session.study(recipes[0]) if is_wanted else None

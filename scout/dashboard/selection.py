@@ -1,7 +1,7 @@
 """The sidebar's answers: what they start as, and how a link sets them."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from scout.cohorts.origin import BUILT_IN
 from scout.cohorts.scenarios import SCENARIOS, SIZE
@@ -13,6 +13,7 @@ from scout.experiments.comparison import REPEATS
 from scout.experiments.scenario import COLUMN_OPTIONS
 from scout.policies.options import ALPHA, DELTA, LOSSES, MAX_FALSE_ALARMS, MAX_MISSED
 from scout.policies.registry import POLICIES, SETTINGS
+from scout.rules.recipe import RECIPE_SETTINGS, Form
 from scout.screening.clinic import CAPACITY, MAX_RISK, PER_DAY, TURNAROUND
 from scout.settings import Choice, Setting, Switch
 
@@ -26,6 +27,16 @@ WHAT_TO_LIMIT = {
     "False alarms (rule-in)": (MAX_FALSE_ALARMS,),
     "Each kind separately": (MAX_MISSED, MAX_FALSE_ALARMS),
 }
+# Answers that are given on a page, and kept in the link beside the sidebar's.
+PAGE_READERS: dict[str, link.Reader] = {s.name: link.number(s) for s in RECIPE_SETTINGS}
+PAGE_READERS["form"] = link.one_of(get_args(Form))
+_SWITCHES = ("checked", "from_rule", "real_order", "practice_below")
+_COLUMN_LISTS = ("exclude", "score", "low_is_bad", "require", "rises", "falls", "also_test")
+PAGE_READERS_FOR_A_COHORT: dict[str, link.Reader] = (
+    dict.fromkeys(_SWITCHES, link.switch)
+    | dict.fromkeys(_COLUMN_LISTS, list)
+    | dict.fromkeys(("practice", "practice_cutoff"), link.text)
+)
 
 
 def cohort_names() -> list[str]:
@@ -74,6 +85,7 @@ def _shared_readers() -> dict[str, link.Reader]:
         | {s.name: link.switch for s in SETTINGS.values() if isinstance(s, Switch)}
         | {"cohort": link.one_of(cohort_names()), "policy": link.one_of(POLICIES)}
         | {"policies": link.each(link.one_of(POLICIES))}
+        | PAGE_READERS
     )
 
 
@@ -83,7 +95,22 @@ def _cohort_readers(name: str) -> dict[str, link.Reader]:
     if name == UPLOAD:
         return readers
     lists: dict[str, link.Reader] = {"always_test": list, "bands": " ".join}
-    return readers | dict.fromkeys(COLUMN_OPTIONS, link.text) | lists
+    return readers | dict.fromkeys(COLUMN_OPTIONS, link.text) | lists | PAGE_READERS_FOR_A_COHORT
+
+
+def answers_from_the_pages() -> dict[str, Any]:
+    """For the link. Those about an upload would name its columns."""
+    shared, own = Answers().values, about_the_cohort().values
+    values = {
+        name: shared[name]
+        for name in PAGE_READERS
+        if shared.get(name) != "saved" and name in shared
+    }
+    if cohort_name() == UPLOAD:
+        return values
+    return values | {
+        name: own[name] for name in PAGE_READERS_FOR_A_COHORT if own.get(name, "") != ""
+    }
 
 
 def follow_the_link() -> None:

@@ -12,8 +12,9 @@ from scout.bundled import APP_FOLDER
 from scout.cohorts.cohort import Cohort, CohortError
 from scout.cohorts.notes import Caution, NoteKind
 from scout.cohorts.origin import Origin, built_in
-from scout.dashboard import selection
+from scout.dashboard import rule_form, selection
 from scout.dashboard.answers import Answers
+from scout.dashboard.known_form import ask_known_columns
 from scout.dashboard.memory import remembered
 from scout.dashboard.selection import UPLOAD
 from scout.dashboard.upload import current_upload
@@ -21,6 +22,8 @@ from scout.dashboard.widgets import escaped, progress_bar
 from scout.experiments.conditions import extra_tests, without_each
 from scout.experiments.scenario import Scenario
 from scout.measures.assessment import Assessment
+from scout.rules.recipe import Recipe
+from scout.rules.study import RuleStudy
 from scout.wording import advice, clinic, result, untested
 
 _this_thread = threading.local()
@@ -52,13 +55,19 @@ def _simulation() -> tuple[dict[str, float], int]:
 def cohort_key() -> tuple[Any, ...]:
     if selection.cohort_name() == UPLOAD:
         return upload.key if (upload := current_upload()) else ()
-    return selection.cohort_name(), *_simulation()
+    return selection.cohort_name(), *_simulation(), _left_out()
+
+
+def _left_out() -> list[str]:
+    return list(selection.about_the_cohort().get("exclude", []))
 
 
 def load_cohort() -> tuple[Cohort, Origin]:
     name, (settings, seed) = selection.cohort_name(), _simulation()
     if name != UPLOAD:
-        return remembered("cohort", cohort_key(), lambda: built_in(name, seed, settings))
+        return remembered(
+            "cohort", cohort_key(), lambda: built_in(name, seed, settings, _left_out())
+        )
     if upload := current_upload():
         return upload.load()
     raise CohortError("No file has been uploaded in this tab. A link never carries patient data.")
@@ -94,7 +103,8 @@ def explaining_errors() -> Iterator[None]:
         st.stop()
 
 
-def scenario() -> Scenario:
+def chosen_scenario() -> Scenario:
+    """As the sidebar has it, with all of the cohort."""
     cohort()
     chosen: Scenario | ValueError = st.session_state["scenario"][1]
     with explaining_errors():
@@ -103,8 +113,42 @@ def scenario() -> Scenario:
         return chosen
 
 
-def run_key() -> tuple[Any, ...]:
-    return cohort_key(), scenario().options()
+def study(recipe: Recipe) -> RuleStudy:
+    chosen = chosen_scenario()
+    key = cohort_key(), chosen.options(), recipe
+    return remembered("rule", key, lambda: RuleStudy(chosen, recipe))
+
+
+def _recipe() -> Recipe:
+    """The Rule page's rule. Without one, say what is needed and end the page."""
+    patients = chosen_scenario().cohort
+    with explaining_errors():
+        recipes = rule_form.chosen_recipes(patients, ask_known_columns(patients))
+    if not recipes:
+        st.info("Choose a points card, the full risk model or a score on the Rule page first.")
+        st.page_link("pages/rule.py", label="Go to the Rule page")
+        st.stop()
+    return recipes[0]
+
+
+def scenario(*, with_the_rule: bool = False) -> Scenario:
+    """What is replayed. A rule is never judged on the patients that it was built on."""
+    chosen = chosen_scenario()
+    if not (with_the_rule or chosen.needs_a_rule):
+        return chosen
+    own = study(_recipe())
+    with explaining_errors(), st.spinner("Building the rule…", show_time=True):
+        return remembered(
+            "played",
+            run_key(with_the_rule=with_the_rule),
+            lambda: own.played(with_the_rule=with_the_rule),
+        )
+
+
+def run_key(*, with_the_rule: bool = False) -> tuple[Any, ...]:
+    chosen = chosen_scenario()
+    recipe = _recipe() if with_the_rule or chosen.needs_a_rule else None
+    return cohort_key(), chosen.options(), recipe, with_the_rule
 
 
 def assessment() -> Assessment:
@@ -116,6 +160,8 @@ def assessment() -> Assessment:
 
 def show_warnings(assessed: Assessment) -> None:
     """Whatever a reader must know before believing the result."""
+    if note := scenario().origin.note:
+        st.caption(escaped(note))
     if warnings := remembered("warnings", run_key(), lambda: advice.warnings(assessed)):
         st.warning("\n\n".join(map(escaped, warnings)))
     if selection.cohort_name() != UPLOAD:

@@ -18,8 +18,20 @@ from scout.dashboard.selection import CONFIDENCE, SEED, UPLOAD, WHAT_TO_LIMIT
 from scout.dashboard.widgets import escaped
 from scout.experiments.scenario import COLUMN_OPTIONS, Scenario
 from scout.policies.costs import Costs
-from scout.policies.options import ALPHA, DELTA, LOSSES, MISS_COST, MODEL, PROMISE, SHARE, SLACK
+from scout.policies.fixed_rule import RULE
+from scout.policies.options import (
+    ALPHA,
+    DELTA,
+    LOSSES,
+    MAX_MISSED,
+    MISS_COST,
+    MODEL,
+    PROMISE,
+    SHARE,
+    SLACK,
+)
 from scout.policies.registry import POLICIES, PolicyEntry
+from scout.rules.trial import USUAL_LIMIT
 from scout.settings import Setting
 from scout.wording.clinic import scenario_in_brief
 
@@ -64,6 +76,7 @@ class Sidebar:
         with more:
             self._ask_promise(entries)
             self._ask_order()
+            self._ask_start(entries)
             simulation = self._ask_simulation()
         cohort = None
         with suppress(CohortError):  # the page says what is wrong
@@ -81,7 +94,7 @@ class Sidebar:
 
     def _ask_policy(self) -> list[PolicyEntry]:
         if self._comparing:
-            self._options["policy"] = self._shared.get("policy", "scout")
+            self._options["policy"] = "scout"
             return list(POLICIES.values())
         labels = {name: entry.label for name, entry in POLICIES.items()}
         about = "The rule that decides whom to test. The main page says what each one promises."
@@ -91,6 +104,9 @@ class Sidebar:
 
     def _ask_limits(self, entries: list[PolicyEntry]) -> None:
         question = selection.what_is_limited()
+        if entries == [POLICIES[RULE]]:
+            self._options[MAX_MISSED.name] = self._shared.number(MAX_MISSED, USUAL_LIMIT)
+            return
         # Policies with no limit of their own can be held to any. The published one has only α.
         if not any(entry.takes("max_missed") or not entry.takes("alpha") for entry in entries):
             if WHAT_TO_LIMIT[question] != (ALPHA,):
@@ -128,7 +144,7 @@ class Sidebar:
             )
 
     def _ask_promise(self, entries: list[PolicyEntry]) -> None:
-        if any(entry.takes(DELTA.name) for entry in entries):
+        if any(entry.takes(DELTA.name) or entry.name == RULE for entry in entries):
             self._options[DELTA.name] = self._shared.ask(
                 st.number_input,
                 "Confidence level, %",
@@ -160,6 +176,15 @@ class Sidebar:
         )
         self._ask_numbers([SEED])
 
+    def _ask_start(self, entries: list[PolicyEntry]) -> None:
+        if any(entry.learns and not entry.is_published for entry in entries):
+            label = "Start from the Rule page's score"
+            about = "Only the patients that the score was not built on are then replayed."
+            chosen = selection.about_the_cohort().ask(
+                st.checkbox, label, "from_rule", False, help=about
+            )
+            self._options["from_rule"] = chosen or None
+
     def _ask_simulation(self) -> dict[str, float]:
         settings = selection.simulation_settings(selection.cohort_name())
         return {s.name: self._number(s, selection.about_the_cohort()) for s in settings}
@@ -170,7 +195,8 @@ class Sidebar:
             return
         columns = remembered("clinic columns", session.cohort_key(), lambda: Columns(cohort))
         for_scout = any(entry.bound_is_proved for entry in entries)
-        self._options |= ClinicForm(cohort, columns).ask(for_scout=for_scout)
+        in_groups = for_scout or POLICIES[RULE] in entries
+        self._options |= ClinicForm(cohort, columns).ask(for_scout=for_scout, in_groups=in_groups)
 
     def _publish(self, simulation: dict[str, float]) -> None:
         options, name = self._options, selection.cohort_name()
@@ -187,5 +213,5 @@ class Sidebar:
         values = {key: value for key, value in options.items() if key not in private}
         values["turnaround"] = values.get("turnaround") or None
         if self._comparing:
-            values |= {key: self._shared.get(key) for key in ("repeats", "policies")}
-        link.publish({"cohort": name} | values | simulation)
+            values |= {key: self._shared.get(key) for key in ("policy", "repeats", "policies")}
+        link.publish({"cohort": name} | values | simulation | selection.answers_from_the_pages())

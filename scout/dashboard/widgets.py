@@ -1,7 +1,7 @@
 """Show text, tables and charts in a way that keeps users' text as text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -46,6 +46,10 @@ def download(table: pd.DataFrame, name: str, label: str = "Download as CSV") -> 
         type="tertiary",
         icon=":material/download:",
     )
+
+
+def offer_file(label: str, name: str, content: Callable[[], str | bytes]) -> None:
+    st.download_button(label, content, name, on_click="ignore", icon=":material/download:")
 
 
 def _cell(value: object) -> str:

@@ -25,7 +25,8 @@ from scout.measures.untested import with_the_untested
 from scout.measures.workload import Waits
 from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
-from scout.policies.limits import Limit, Mistake
+from scout.policies.fixed_rule import RULE, FixedRule
+from scout.policies.limits import Limit, Mistake, limits_in
 from scout.policies.options import LIMIT_BY
 from scout.policies.registry import POLICIES, entry_for
 from scout.screening.calendar import calendar_of
@@ -107,7 +108,7 @@ class Comparison:
 
 def compare(
     cohort: Cohort,
-    policies: Sequence[str] = DEFAULT_POLICIES,
+    policies: Sequence[str | FixedRule] = DEFAULT_POLICIES,
     *,
     repeats: int = 20,
     seed: int = 0,
@@ -122,7 +123,7 @@ def compare(
 
     Args:
         cohort: The patients.
-        policies: The policies' names.
+        policies: The policies' names. One may be a `Rule` that was built on other patients.
         repeats: How many shuffles. They use the seeds from `seed` upwards.
         seed: The first seed.
         real_order: Also run the cohort's own order, once per seed for a policy with a coin and
@@ -133,10 +134,21 @@ def compare(
         progress: Called with the number of repeats done and their total.
         settings: Each goes to the policies that take it. Limits and costs also judge the rest.
     """
-    jobs, assemble = planned(
-        cohort, policies, repeats, seed, real_order, practice, clinic, settings
-    )
+    given = [policies] if isinstance(policies, str | FixedRule) else policies
+    if len(rules := [own for own in given if isinstance(own, FixedRule)]) > 1:
+        raise ValueError("Compare one rule at a time.")
+    for rule in rules:
+        cohort = rule._advise(cohort)
+        settings = settings if limits_in(settings) else settings | {"max_missed": rule.max_missed}
+    names = [RULE if isinstance(own, FixedRule) else own for own in given]
+    jobs, assemble = planned(cohort, names, repeats, seed, real_order, practice, clinic, settings)
     return assemble(run_jobs(jobs, executor, progress))
+
+
+def usable_settings(policies: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that one of these policies takes, or is judged by."""
+    taken = {setting.name for name in policies for setting in entry_for(name).settings}
+    return {name: own for name, own in settings.items() if name in taken | YARDSTICK_SETTINGS}
 
 
 def planned(
@@ -150,13 +162,11 @@ def planned(
     settings: Mapping[str, Any],
 ) -> tuple[Sequence[Callable[[], _Repeat]], Callable[[Iterable[_Repeat]], Comparison]]:
     """The repeats of `compare`, and how to put together any that are done, for a first look."""
-    entries = [
-        entry_for(n) for n in dict.fromkeys([policies] if isinstance(policies, str) else policies)
-    ]
+    entries = [entry_for(name) for name in dict.fromkeys(policies)]
     if not entries:
         raise ValueError("Name at least one policy to compare.")
     for name in settings:
-        if name not in YARDSTICK_SETTINGS and not any(entry.takes(name) for entry in entries):
+        if name not in usable_settings(policies, settings):
             raise ValueError(f"None of these policies has a setting “{name}”. Leave it out.")
     clinic = checked_clinic(clinic)
     plan = {entry.name: entry.checked(entry.own(settings)) for entry in entries}

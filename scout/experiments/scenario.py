@@ -9,6 +9,7 @@ import pandas as pd
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.origin import Origin
 from scout.measures.assessment import Assessment, yardsticks
+from scout.policies.fixed_rule import RULE
 from scout.policies.options import LIMIT_BY
 from scout.policies.registry import SETTINGS, PolicyEntry, entry_for
 from scout.screening.clinic import NUMBERS, Clinic, conditions_of
@@ -28,6 +29,7 @@ class Scenario:
     Attributes:
         settings: Limits, costs and the rest. The policy is handed those that it takes, and a
             policy with no limit of its own is still judged by the limits.
+        from_rule: Whether the risk model starts from a rule's score. `RuleStudy` arranges that.
 
     Raises:
         ValueError: The settings do not go together.
@@ -40,6 +42,7 @@ class Scenario:
     clinic: Clinic = field(default_factory=Clinic)
     seed: int = 0
     shuffle: bool = False
+    from_rule: bool = False
 
     def __post_init__(self) -> None:
         self.entry.checked(self.entry.own(self.settings))
@@ -60,7 +63,7 @@ class Scenario:
             always_test=[Condition.from_text(t, columns) for t in given.get("always_test", ())],
             **{number.name: given[number.name] for number in NUMBERS if number.name in given},
         )
-        order = given.get("seed", 0), bool(given.get("shuffle"))
+        order = given.get("seed", 0), bool(given.get("shuffle")), bool(given.get("from_rule"))
         return cls(cohort, origin, given.get("policy", "scout"), settings, clinic, *order)
 
     def options(self) -> dict[str, Any]:
@@ -71,12 +74,16 @@ class Scenario:
         options["day"] = self.clinic.day
         options |= {number.name: getattr(self.clinic, number.name) or None for number in NUMBERS}
         options["always_test"] = [rule.as_text() for rule in conditions_of(self.clinic)]
-        options |= {"seed": self.seed, "shuffle": self.shuffle}
+        options |= {"seed": self.seed, "shuffle": self.shuffle, "from_rule": self.from_rule or None}
         return {name: value for name, value in options.items() if value not in (None, (), [])}
 
     @property
     def entry(self) -> PolicyEntry:
         return entry_for(self.policy)
+
+    @property
+    def needs_a_rule(self) -> bool:
+        return self.policy == RULE or self.from_rule
 
     def assess(self) -> Assessment:
         own = self.entry.own(self.settings)

@@ -53,6 +53,19 @@ class Calls:
     def treated_untested(self) -> Flags:
         return ~self.tested & self.called_ill
 
+    @property
+    def share_tested(self) -> Proportion:
+        return Proportion(int(self.tested.sum()), len(self))
+
+    @property
+    def share_missed(self) -> Proportion:
+        return Proportion(int(self.missed.sum()), int(self.ill.sum()))
+
+    @property
+    def share_overtreated(self) -> Proportion:
+        """Of the well."""
+        return Proportion(int(self.false_alarms.sum()), int((~self.ill).sum()))
+
     def costs(self, costs: Costs) -> Floats:
         """In needless tests. A positive call without a test is priced as a referral for one."""
         return costs.of_patients(self.tested | self.called_ill, self.ill)

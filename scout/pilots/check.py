@@ -13,7 +13,7 @@ from scout.cohorts.reading.table import Table, fold
 from scout.cohorts.schema.results import Result, ResultField
 from scout.cohorts.schema.written import cells_of
 from scout.measures.untested import with_the_untested
-from scout.pilots.decisions import AUDIT, Recorded
+from scout.pilots.decisions import Recorded
 from scout.pilots.evidence import CONFIRMED, CONTINUE, STOP, Evidence
 from scout.pilots.guards import doubts_about_the_audits, few_audits_are_back
 from scout.pilots.looks import Looks
@@ -22,7 +22,8 @@ from scout.pilots.results import result_field
 from scout.pilots.visits import rows_of_one_test
 from scout.pilots.ward import WardFile
 from scout.rules.rule import Rule
-from scout.rules.scoring import TEST
+from scout.rules.scoring import TEST, TREAT
+from scout.rules.sides import Side, sides_of
 from scout.words import count_of, on_lines, quoted
 
 
@@ -36,15 +37,18 @@ class RuleCheck:
 
     Attributes:
         verdict: "stop" if the rule is shown to miss more than its limit, "confirmed" if less, and
-            otherwise "continue". With groups: "stop" if any is, and "confirmed" if all are.
+            otherwise "continue". With groups, or a second limit: "stop" if any is shown to be
+            broken, and "confirmed" if all are shown to hold.
         history: One row for each confirmed case, in order, with its `group`, that group's `cases`
             and `skipped` cases so far, the `estimate` of the share missed, its `low` and `high`
             ends, and the group's `verdict` at that point. The last three allow for results out.
+        treat_history: The same for a rule that treats, with a row for each well patient, and the
+            columns `well` and `treated` in place of `cases` and `skipped`. Otherwise None.
         notes: Anything that was wrong with the patients' data, or that holds a verdict back.
     """
 
     verdict: str
-    history: pd.DataFrame
+    histories: dict[Side, pd.DataFrame]
     notes: list[str]
     audit: float
     patients: int
@@ -53,10 +57,22 @@ class RuleCheck:
     # False if the audits are far too few or too many, which skews the interval.
     audits_add_up: bool
 
+    @property
+    def history(self) -> pd.DataFrame:
+        return next(iter(self.histories.values()))
 
-def evidence_for(rule: Rule, audit: float) -> Evidence:
-    """For one group. Those with no cut-off are tested throughout, and need no check."""
-    return Evidence(rule.max_missed, rule.delta / len(rule.certified_groups), AUDIT.checked(audit))
+    @property
+    def treat_history(self) -> pd.DataFrame | None:
+        names = {"cases": "well", "skipped": "treated"}
+        return next((own.rename(columns=names) for own in [*self.histories.values()][1:]), None)
+
+    @property
+    def both_histories(self) -> pd.DataFrame:
+        """As one table to save. With two limits, a first column says which a row is about."""
+        if self.treat_history is None:
+            return self.history
+        both = {"missed": self.history, "overtreated": self.treat_history}
+        return pd.concat(both, names=["limit", None]).reset_index("limit")
 
 
 def check_rule(rule: Rule, cohort: Cohort, *, audit: float | None = None) -> RuleCheck:
@@ -67,7 +83,7 @@ def check_rule(rule: Rule, cohort: Cohort, *, audit: float | None = None) -> Rul
         cohort: The pilot's worklist, from `read_cohort`. Without one: all whom the rule flagged
             and those who were drawn for an audit, in order, including any whose result is out.
             None of them may have built the rule.
-        audit: The share of the skipped who were tested anyway. By default it is the worklist's,
+        audit: The share of the untested who were tested anyway. By default it is the worklist's,
             or else 1, which is a silent pilot.
 
     Raises:
@@ -112,15 +128,18 @@ def _as_a_file(rule: Rule, cohort: Cohort) -> tuple[Table, Choices, ResultField]
 
 
 def judge(rule: Rule, record: Record) -> RuleCheck:
-    evidence = evidence_for(rule, record.audit)
-    looks = {group: Looks(record, evidence, group) for group in rule.certified_groups}
-    histories = {group: own.history() for group, own in looks.items()}
-    verdicts = {own["verdict"].iloc[-1] if len(own) else CONTINUE for own in histories.values()}
+    looks = {
+        (side, group): Looks(record, Evidence.of(rule, side, record.audit), side, group)
+        for side in sides_of(rule)
+        for group in side.groups
+    }
+    each = {key: own.history() for key, own in looks.items()}
+    verdicts = {own["verdict"].iloc[-1] if len(own) else CONTINUE for own in each.values()}
     verdict = STOP if STOP in verdicts else CONFIRMED if verdicts == {CONFIRMED} else CONTINUE
 
     doubts = doubts_about_the_audits(rule, record) if record.fits_the_rule else {}
     verdict = CONTINUE if verdict in doubts else verdict
-    notes: list[str] = [*map(Caution, doubts.values())]
+    notes: list[str] = [*map(Caution, dict.fromkeys(doubts.values()))]
     if not record.fits_the_rule:
         notes.append(
             Caution(
@@ -133,10 +152,13 @@ def judge(rule: Rule, record: Record) -> RuleCheck:
         notes.append(note)
     slow = few_audits_are_back(record) if verdict == CONTINUE else None
     notes += [*map(Caution, filter(None, [slow])), *_on_results_out(record, verdict)]
-    history = pd.concat(histories, names=["group", None]).reset_index("group")
+    histories = {
+        side: pd.concat({group: each[side, group] for group in side.groups}, names=["group", None])
+        for side in sides_of(rule)
+    }
     return RuleCheck(
         verdict,
-        history.reset_index(drop=True),
+        {side: own.reset_index("group").reset_index(drop=True) for side, own in histories.items()},
         notes + record.notes,
         record.audit,
         len(record.says),
@@ -146,7 +168,7 @@ def judge(rule: Rule, record: Record) -> RuleCheck:
 
 
 def _allowing_for_the_lost(
-    record: Record, looks: dict[str, Looks], verdict: str
+    record: Record, looks: dict[tuple[Side, str], Looks], verdict: str
 ) -> tuple[str, str]:
     never = record.has(Result.NEVER)
     tests = int((never & (record.says == TEST)).sum())
@@ -157,19 +179,16 @@ def _allowing_for_the_lost(
     )
     if verdict != CONFIRMED or tests == never.sum():
         return verdict, Note(facts)
-    points = {group: own.tipping_point() for group, own in looks.items()}
-    tipping = [
-        (ill - usual, ill, usual, g) for g, (ill, usual) in points.items() if ill is not None
-    ]
-    if not tipping:
-        return verdict, Note(
-            f"{facts} The rule would be confirmed even if those audits were all ill."
-        )
-    margin, ill, usual, group = min(tipping)
-    where = f" in {quoted(group)}" if len(looks) > 1 else ""
+    points = [(*own.tipping_point(), *key) for key, own in looks.items()]
+    if not (tipping := [(n, usual, side, g) for n, usual, side, g in points if n is not None]):
+        return verdict, Note(f"{facts} The rule would be confirmed whatever those audits found.")
+    count, usual, side, group = min(tipping, key=lambda own: own[0] - own[1])
+    where, margin = f" in {quoted(group)}" if len(side.groups) > 1 else "", count - usual
+    on_side = " among those to be treated" if side.action == TREAT else ""
     facts += (
-        f" If {ill:,} of those audits{where} were ill, the rule would not be confirmed, and the "
-        f"other audits suggest about {usual:.1f}."
+        f" If {count:,} of those audits{where} were {side.result.name.lower()}{on_side}"
+        f", the rule would not be confirmed, and the other audits suggest "
+        f"about {usual:.1f}."
     )
     return (
         (CONTINUE, Caution(f"{facts} So it is not confirmed yet."))

@@ -15,7 +15,16 @@ from scout.cohorts.schema.fields import NumberField
 from scout.cohorts.schema.keys import identifier_texts
 from scout.pilots.ward import WardFile
 from scout.rules.rule import Rule
-from scout.rules.scoring import AT_THE_CUTOFF, BELOW_THE_CUTOFF, SKIP, TEST, Texts
+from scout.rules.scoring import (
+    ACTIONS,
+    AT_THE_CUTOFF,
+    BELOW_THE_CUTOFF,
+    HIGH_ENOUGH,
+    SKIP,
+    TEST,
+    TREAT,
+    Texts,
+)
 from scout.settings import Setting, typed_number
 from scout.streams import stream
 from scout.words import count_of, exact_percent, on_lines, quoted
@@ -23,7 +32,7 @@ from scout.words import count_of, exact_percent, on_lines, quoted
 AUDIT = Setting(
     "audit",
     1.0,
-    "Share of the skipped who are tested anyway",
+    "Share of the untested who are tested anyway",
     "These audits are drawn at random, and show whom the rule misses. At 100% the pilot is silent: "
     "everyone is still tested.",
     0.01,
@@ -62,6 +71,7 @@ class Recorded:
         cells[ACTION] = _actions(cells[ACTION], table)
         recorded = cells.where(cells[ACTION].notna())
         _check_the_rule(rule, recorded, table)
+        _check_the_sides(rule, recorded, table)
         return cls(recorded, _share(recorded[SHARE]))
 
     @property
@@ -90,10 +100,10 @@ class Recorded:
     @property
     def says(self) -> Texts:
         """What the rule said, before any audit. An action that was retyped leaves its reason."""
-        is_skipped = self.cells[ACTION].isin([SKIP, AUDITED]) | (
-            self.cells[WHY] == BELOW_THE_CUTOFF
-        )
-        return np.array([TEST, SKIP], dtype=object)[is_skipped.to_numpy(int)]
+        action, why = self.cells[ACTION], self.cells[WHY]
+        is_treated = (why == HIGH_ENOUGH) | ((action == TREAT) & (why != BELOW_THE_CUTOFF))
+        is_skipped = action.isin([SKIP, AUDITED]) | (why == BELOW_THE_CUTOFF)
+        return np.array(ACTIONS, dtype=object)[np.where(is_treated, 2, ~is_skipped)]
 
     @property
     def is_ordered(self) -> Flags:
@@ -190,7 +200,7 @@ def _numbers(cells: Cells) -> Floats:
 
 def _actions(typed: Cells, table: Table) -> Cells:
     actions = typed.map({text: spelling_key(text) for text in typed.dropna().unique()})
-    if (unknown := typed.notna() & ~actions.isin([TEST, SKIP, AUDITED])).any():
+    if (unknown := typed.notna() & ~actions.isin([*ACTIONS, AUDITED])).any():
         raise ValueError(
             f"{quoted(ACTION)} has {quoted(typed[unknown].iloc[0])}, which is no action "
             f"({on_lines(table.lines[unknown])}). Put back what the rule said, and keep remarks in "
@@ -224,8 +234,18 @@ def _check_the_rule(rule: Rule, cells: pd.DataFrame, table: Table) -> None:
     slack = 0.01 if rule.form == "model" else 0.0
     others |= (cells[WHY] == BELOW_THE_CUTOFF) & (totals >= max(cutoffs) + slack)
     others |= (cells[WHY] == AT_THE_CUTOFF) & (totals < min(cutoffs) - slack)
+    others |= (cells[WHY] == HIGH_ENOUGH) & (not rule.treating_groups)
     if others.any():
         raise AnotherPilotError(
             f"This worklist was made by {maker} ({on_lines(table.lines[others])}), and this is "
             f"rule {rule.fingerprint}. Use the rule that made it, or start a new worklist."
+        )
+
+
+def _check_the_sides(rule: Rule, cells: pd.DataFrame, table: Table) -> None:
+    unplaced = (cells[ACTION] == AUDITED) & ~cells[WHY].isin([BELOW_THE_CUTOFF, HIGH_ENOUGH])
+    if rule.treating_groups and unplaced.any():
+        raise ValueError(
+            f"{quoted(WHY)} says whether an audited patient was to be skipped or treated, and it "
+            f"was changed or removed ({on_lines(table.lines[unplaced])}). Put it back."
         )

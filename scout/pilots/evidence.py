@@ -13,7 +13,10 @@ import numpy as np
 from scipy.special import betaln, xlog1py, xlogy
 
 from scout.arrays import Flags, Floats, Integers
+from scout.rules.rule import Rule
+from scout.rules.sides import Side, sides_of
 
+Counts = Integers | Floats
 CONTINUE, STOP, CONFIRMED = "continue", "stop", "confirmed"
 
 
@@ -24,12 +27,26 @@ class Evidence:
     max_missed: float
     delta: float
     audit: float
+    # What a case counts for, if the rule itself had it tested.
+    tested_weight: float = 1.0
+
+    @classmethod
+    def of(cls, rule: Rule, side: Side, audit: float) -> "Evidence":
+        """For one group. Those with no cut-off are tested throughout, and need no check.
+
+        A rule that also treats hides cases on both sides of those it tests. Each tested case then
+        counts as a share `audit` of one, as if it too had been drawn. That can only understate
+        the evidence that a real draw would give on average, because r^a ≤ 1 − a + a·r.
+        """
+        sides = len(sides_of(rule))
+        delta = rule.delta / sides / len(side.groups)
+        return cls(side.limit, delta, audit) if sides == 1 else cls(side.limit, delta, 1.0, audit)
 
     def chance_skipped(self, missed: Any) -> Any:
         """That a confirmed case comes from the skipped side, if this share of cases is missed."""
         return missed * self.audit / (missed * self.audit + 1 - missed)
 
-    def _test_of(self, skipped: Integers, cases: Integers) -> Callable[[Floats | float], Flags]:
+    def _test_of(self, skipped: Counts, cases: Counts) -> Callable[[Floats | float], Flags]:
         """Says whether these counts rule out a share missed."""
         b = 1 / self.chance_skipped(self.max_missed) - 1
         mixture = betaln(1 + skipped, b + cases - skipped) - betaln(1, b)
@@ -41,18 +58,18 @@ class Evidence:
 
         return rules_out
 
-    def stops(self, skipped: Integers, cases: Integers) -> Flags:
+    def stops(self, skipped: Counts, cases: Counts) -> Flags:
         is_above: Flags = skipped > self.chance_skipped(self.max_missed) * cases
         return is_above & self._test_of(skipped, cases)(self.max_missed)
 
-    def confirms(self, skipped: Integers, cases: Integers) -> Flags:
+    def confirms(self, skipped: Counts, cases: Counts) -> Flags:
         is_below: Flags = skipped < self.chance_skipped(self.max_missed) * cases
         return is_below & self._test_of(skipped, cases)(self.max_missed)
 
-    def best_estimate(self, skipped: Integers, cases: Integers) -> Floats:
+    def best_estimate(self, skipped: Counts, cases: Counts) -> Floats:
         return skipped / np.maximum(skipped + self.audit * (cases - skipped), 1e-12)
 
-    def end_towards(self, end: float, skipped: Integers, cases: Integers) -> Floats:
+    def end_towards(self, end: float, skipped: Counts, cases: Counts) -> Floats:
         """The interval's lower end for 0, and its upper end for 1."""
         inside, outside = self.best_estimate(skipped, cases), np.full(len(cases), end)
         rules_out = self._test_of(skipped, cases)

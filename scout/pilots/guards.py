@@ -5,10 +5,12 @@ import math
 from scipy.special import bdtr, bdtrc
 
 from scout.cohorts.schema.results import Result
+from scout.measures.proportions import Proportion
 from scout.pilots.evidence import CONFIRMED, STOP
 from scout.pilots.record import Record
 from scout.rules.rule import Rule
-from scout.rules.scoring import TEST
+from scout.rules.scoring import SKIP, TEST
+from scout.rules.sides import Side, sides_of
 from scout.words import exact_percent, percent
 
 # A shortfall or excess of audits that chance would give this rarely is taken to be real.
@@ -19,46 +21,68 @@ _FAR_FEWER = 2 / 3
 
 def doubts_about_the_audits(rule: Rule, record: Record) -> dict[str, str]:
     """The verdicts that cannot be trusted, each with the reason."""
-    spared = record.says != TEST
-    audited, skipped = int((spared & record.is_ordered).sum()), int(spared.sum())
-    counts = f"{audited:,} of the {skipped:,} patients whom the rule would not test were audited."
+    doubts: dict[str, str] = {}
+    for side in (sides := sides_of(rule)):
+        for verdict, facts in _doubts(rule, record, side).items():
+            # One side's audits are also among the other's cases, where they pull the other way.
+            doubts |= dict.fromkeys([verdict] if len(sides) == 1 else [STOP, CONFIRMED], facts)
+    return doubts
+
+
+def _doubts(rule: Rule, record: Record, side: Side) -> dict[str, str]:
+    is_spared = record.says == side.action
+    audited, spared = int((is_spared & record.is_ordered).sum()), int(is_spared.sum())
+    counts = (
+        f"{audited:,} of the {spared:,} patients whom the rule would {side.action} were audited."
+    )
     doubts = {}
-    if audited < skipped:
-        if bdtr(audited, skipped, record.audit) < _IMPLAUSIBLE:
+    if audited < spared:
+        if bdtr(audited, spared, record.audit) < _IMPLAUSIBLE:
             doubts[CONFIRMED] = counts
-        elif audited and bdtrc(audited - 1, skipped, record.audit) < _IMPLAUSIBLE:
+        elif audited and bdtrc(audited - 1, spared, record.audit) < _IMPLAUSIBLE:
             doubts[STOP] = counts
-    doubts = _against_the_study(rule, record, has_the_unaudited=audited < skipped) | doubts
+    doubts = _against_the_study(rule, record, side, has_the_unaudited=audited < spared) | doubts
     planned = f"for an audit share of {exact_percent(record.audit)}"
+    mistakes = "missed cases" if side.action == SKIP else "needless treatments"
     consequences = {
-        CONFIRMED: f"That is too few {planned}, and would hide missed cases, so the rule cannot be "
+        CONFIRMED: f"That is too few {planned}, and would hide {mistakes}, so the rule cannot be "
         "confirmed. Add the audits' results, or correct the share.",
-        STOP: f"That is too many {planned}, and would overstate the missed cases, so the pilot "
+        STOP: f"That is too many {planned}, and would overstate the {mistakes}, so the pilot "
         "cannot say “stop”. Add the other patients, or correct the share.",
     }
     return {verdict: f"{facts} {consequences[verdict]}" for verdict, facts in doubts.items()}
 
 
-def _against_the_study(rule: Rule, record: Record, *, has_the_unaudited: bool) -> dict[str, str]:
-    """Rows that were left out show only here. It counts the well, whom prevalence cannot move."""
-    counted = record.has(Result.WELL) | record.is_out
-    spared, total = int((counted & (record.says != TEST)).sum()), int(counted.sum())
-    if not total or not rule.estimate.unseen_well:
+def _against_the_study(
+    rule: Rule, record: Record, side: Side, *, has_the_unaudited: bool
+) -> dict[str, str]:
+    """Rows that were left out show only here.
+
+    It counts those for whom the side's action is right, whose share prevalence cannot move.
+    """
+    study, is_spared = rule.estimate, record.says == side.action
+    if side.action == SKIP:
+        counted, who = record.has(Result.WELL) | record.is_out, "are not known to be ill"
+        tested = Proportion(study.well_tested, study.unseen_well - study.well_treated)
+    else:
+        counted, who = record.has(Result.ILL) | (record.is_out & is_spared), "may be ill"
+        tested = Proportion(study.found.count, study.unseen_cases - study.missed)
+    counted = counted & (is_spared | (record.says == TEST))
+    spared, total = int((counted & is_spared).sum()), int(counted.sum())
+    if not total or not tested.total:
         return {}
 
     def share(tested: float, audit: float) -> float:
         return audit * (1 - tested) / (audit * (1 - tested) + tested)
 
-    usual, most_tested = rule.estimate.needless.share, rule.estimate.needless.interval[1]
     facts = (
-        f"Of the {total:,} tested patients who are not known to be ill, the rule would have spared "
-        f"{spared:,}, where the study predicts about {percent(share(usual, record.audit))}."
+        f"Of the {total:,} tested patients who {who}, the rule would {side.action} {spared:,}, "
+        f"where the study predicts about {percent(share(tested.share, record.audit))}."
     )
-    fewest = share(most_tested, _FAR_FEWER * record.audit)
-    if bdtr(spared, total, fewest) < _IMPLAUSIBLE:
+    if bdtr(spared, total, share(tested.interval[1], _FAR_FEWER * record.audit)) < _IMPLAUSIBLE:
         return {CONFIRMED: facts}
     # With no unaudited row, either those were left out or everyone was tested after all.
-    is_nearer_to_everyone = spared / total > share(usual, math.sqrt(record.audit))
+    is_nearer_to_everyone = spared / total > share(tested.share, math.sqrt(record.audit))
     could_be_everyone = record.audit < 1 and not has_the_unaudited
     return {STOP: facts} if could_be_everyone and is_nearer_to_everyone else {}
 

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from scout.pilots.check import evidence_for
+from scout.pilots.decisions import AUDIT
 from scout.pilots.evidence import CONFIRMED, STOP, Evidence
 from scout.rules.rule import Rule
+from scout.rules.scoring import SKIP
+from scout.rules.sides import Side, sides_of
 from scout.settings import Setting
 
 PER_WEEK = Setting(
@@ -20,12 +22,10 @@ _LOOKS = (10, 25, 50, 100, 200, 400, 800, 1600, 3200)
 
 
 @dataclass(frozen=True, eq=False)
-class PilotPlan:
-    per_week: int
-    audit: float
-    tests_saved_a_week: float
+class SidePlan:
+    side: Side
     # For each share really `missed`: the right `verdict`, and the `cases`, `weeks`, `tests_saved`
-    # and `cases_sent_home` by which half of pilots reach it. `slow_weeks` is for 9 in 10.
+    # and `mistakes` by which half of pilots reach it. `slow_weeks` is for 9 in 10.
     what_ifs: pd.DataFrame
     # After so many `cases`: `confirm` at this many skipped or fewer, `stop` at this many or more.
     stopping: pd.DataFrame
@@ -33,31 +33,45 @@ class PilotPlan:
     slowest_group: str
 
 
+@dataclass(frozen=True, eq=False)
+class PilotPlan:
+    per_week: int
+    audit: float
+    tests_saved_a_week: float
+    sides: list[SidePlan]
+
+
 def plan_pilot(rule: Rule, per_week: int, audit: float) -> PilotPlan:
-    per_week, evidence = PER_WEEK.checked(per_week), evidence_for(rule, audit)
-    slowest = min((c for c in rule.cutoffs if c.value is not None), key=lambda c: c.cases)
-    ill_a_week = per_week * slowest.cases / rule.estimate.patients
-    saved_a_week = per_week * (1 - rule.estimate.tested) * (1 - audit)
-    rows = []
-    for missed in (times * rule.max_missed for times in _WHAT_IFS if times * rule.max_missed < 1):
+    per_week, audit = PER_WEEK.checked(per_week), AUDIT.checked(audit)
+    saved = per_week * (1 - rule.estimate.tested) * (1 - audit)
+    sides = [_plan_side(rule, side, per_week, audit, saved) for side in sides_of(rule)]
+    return PilotPlan(per_week, audit, saved, sides)
+
+
+def _plan_side(rule: Rule, side: Side, per_week: int, audit: float, saved: float) -> SidePlan:
+    """With two sides and audits, it plans as if the tested too were drawn, which is close."""
+    evidence, rows = Evidence.of(rule, side, audit), []
+    counts = {c.group: c.cases if side.action == SKIP else c.well for c in rule.cutoffs}
+    slowest = min(side.groups, key=counts.__getitem__)
+    a_week = per_week * counts[slowest] / rule.estimate.patients
+    for missed in (times * side.limit for times in _WHAT_IFS if times * side.limit < 1):
         half, most = cases_to_a_verdict(evidence, missed)
-        confirmed_a_week = ill_a_week * (1 - missed * (1 - audit))
-        weeks = np.ceil(half / confirmed_a_week)
+        counted_a_week = a_week * (1 - missed * (1 - evidence.audit)) * evidence.tested_weight
+        weeks = np.ceil(half / counted_a_week)
         rows.append(
             {
                 "missed": missed,
-                "verdict": CONFIRMED if missed < rule.max_missed else STOP,
+                "verdict": CONFIRMED if missed < side.limit else STOP,
                 "cases": half,
                 "weeks": weeks,
-                "slow_weeks": np.ceil(most / confirmed_a_week),
-                "tests_saved": weeks * saved_a_week,
-                "cases_sent_home": weeks * ill_a_week * missed * (1 - audit),
+                "slow_weeks": np.ceil(most / counted_a_week),
+                "tests_saved": weeks * saved,
+                "mistakes": weeks * a_week * missed * (1 - audit),
             }
         )
-    looks = np.array(_LOOKS)
-    confirm, stop = evidence.boundaries(looks)
-    stopping = pd.DataFrame({"cases": looks, "confirm": confirm, "stop": stop})
-    return PilotPlan(per_week, audit, saved_a_week, pd.DataFrame(rows), stopping, slowest.group)
+    confirm, stop = evidence.boundaries(np.array(_LOOKS))
+    stopping = pd.DataFrame({"cases": _LOOKS, "confirm": confirm, "stop": stop})
+    return SidePlan(side, pd.DataFrame(rows), stopping, slowest)
 
 
 def cases_to_a_verdict(evidence: Evidence, missed: float) -> tuple[float, float]:

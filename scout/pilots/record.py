@@ -18,7 +18,7 @@ from scout.pilots.visits import Visits
 from scout.pilots.ward import WardFile
 from scout.rules.rule import Rule
 from scout.rules.scoring import TEST, Texts
-from scout.words import count_of, on_lines, quoted
+from scout.words import count_of, on_lines
 
 _FEW_SLIPS = 10
 
@@ -151,7 +151,7 @@ def _on_extra_tests(unordered: Flags, results: Integers, lines: Integers) -> lis
         return []
     return [
         Caution(
-            f"{count_of(int(extra.sum()), 'patient')} marked {quoted('skip')} had a test all the "
+            f"{count_of(int(extra.sum()), 'patient')} left untested had a test all the "
             f"same ({on_lines(lines[extra])}), and {int((results[extra] == Result.ILL).sum()):,} "
             "of them were ill. They were not drawn at random, so they do not count towards the "
             "verdict. Review them."

@@ -8,7 +8,7 @@ from scout.pilots.carry_over import Earlier
 from scout.pilots.decisions import ACTION, FIRST_COLUMNS, Recorded, decisions_for, their_cells
 from scout.pilots.ward import WardFile
 from scout.rules.rule import Rule
-from scout.rules.scoring import SKIP
+from scout.rules.scoring import SKIP, TREAT
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ def make_worklist(
     before = None if earlier is None else Earlier(rule, ward, earlier).if_continued(audit, seed)
     if before is not None:
         recorded, theirs = before.decisions_with(recorded), before.typed_into(theirs, notes)
-    has_skips = (recorded.cells[ACTION] == SKIP).any()
+    has_skips = recorded.cells[ACTION].isin([SKIP, TREAT]).any()
     if audit is None and recorded.audit is None and has_skips and not recorded.rows.all():
         raise ValueError(
             "This worklist does not say what share of its skipped patients were audited. Give that "

@@ -6,6 +6,7 @@ from typing import Any
 
 from scout.policies.base import Policy
 from scout.policies.baselines import AlwaysTest, NeverTest, RandomShare
+from scout.policies.fixed_rule import RULE, FollowTheRule
 from scout.policies.freeze import Freeze
 from scout.policies.options import (
     ALPHA,
@@ -71,6 +72,10 @@ class PolicyEntry:
     @property
     def is_published(self) -> bool:
         return self.name.endswith("-paper")
+
+    @property
+    def aims_at_a_limit(self) -> bool:
+        return self.takes(ALPHA.name) or self.name == RULE
 
     def takes(self, setting: str) -> bool:
         return any(own.name == setting for own in self.settings)
@@ -139,6 +144,16 @@ _ENTRIES = (
         f"Later patients are like the first fifth. {_PERFECT_TEST}",
         Freeze,
         (*LIMITS, DELTA),
+    ),
+    PolicyEntry(
+        RULE,
+        "The certified rule",
+        "The fixed rule from the Rule page, judged only on patients that it was not built on.",
+        "If these patients resemble its study's, it can be expected to end with {limit} in the "
+        "long run. The count in one cohort can still go over by chance.",
+        f"New patients are like those of its study. {_PERFECT_TEST}",
+        FollowTheRule,
+        learns=False,
     ),
     PolicyEntry(
         "oracle",

@@ -44,7 +44,8 @@ def build_report(
     pathways = accuracy.pathways(assessment.calls)
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
     recipe = fixed_rule.recipe.options() if fixed_rule else {}
-    options = scenario.options() | chosen | recipe | {"out": "report.html"}
+    asked = fixed_rule.scenario if fixed_rule else scenario
+    options = asked.options() | chosen | recipe | {"out": "report.html"}
     repeats = 3 if len(cohort) <= 20_000 else 2
 
     return template("report").render(
@@ -86,7 +87,7 @@ def build_report(
         step_note=step_note(assessment.encoding),
         rule_section=rule_section(fixed_rule) if fixed_rule else "",
         version=__version__,
-        again=reproduction(["scout", "report"], scenario, options),
+        again=reproduction(["scout", "report"], asked, options),
         plotly=get_plotlyjs(),
     )
 

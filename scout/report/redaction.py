@@ -16,7 +16,7 @@ from scout.words import count_of, listed
 def shareable_notes(cohort: Cohort) -> list[str]:
     """Without line numbers, small counts, or any value that too few patients share."""
     wording = _Discreet(cohort)
-    return [wording.sentence(note) if isinstance(note, Note) else note for note in cohort.notes]
+    return [type(n)(wording.sentence(n)) if isinstance(n, Note) else n for n in cohort.notes]
 
 
 def shareable_title(origin: Origin) -> str:

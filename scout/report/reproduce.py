@@ -9,8 +9,7 @@ from scout.cohorts.origin import as_flags
 from scout.cohorts.sharing import WITHHELD, may_name
 from scout.experiments.scenario import Scenario
 from scout.report.command import for_each_shell
-from scout.screening.clinic import conditions_of
-from scout.screening.conditions import shareable
+from scout.screening.conditions import Condition, shareable
 from scout.words import quoted
 
 _MEANINGS = {
@@ -41,13 +40,19 @@ def reproduction(
     source = list(origin.arguments)
     if origin.is_a_file:
         source = [made.blank("your file", "FILE"), *_reading(source[1:], cohort, made)]
-    conditions = []
-    for condition in conditions_of(scenario.clinic):
-        if (safe := shareable(cohort, condition)).value == WITHHELD:
-            meaning = f"the value of {quoted(condition.column)} in an always-test condition"
+
+    def without_a_rare_value(text: str) -> str:
+        safe = shareable(cohort, Condition.from_text(text, cohort.columns))
+        if safe.value == WITHHELD:
+            meaning = f"the value of {quoted(safe.column)} in an always-test condition"
             safe = safe._replace(value=made.blank(meaning))
-        conditions.append(safe.as_text())
-    flags = as_flags({**options, "always_test": conditions})
+        return safe.as_text()
+
+    conditions = {
+        name: list(map(without_a_rare_value, options.get(name, ())))
+        for name in ("always_test", "also_test")
+    }
+    flags = as_flags({**options, **conditions})
     made.commands.update(for_each_shell([*words, *source, *flags]))
     return made
 

@@ -2,21 +2,26 @@
 
 from typing import Any
 
+from scout.charts.two_cutoffs import zones_by_group
+from scout.cohorts.cohort import Caution
 from scout.measures.practice import Practice
 from scout.pilots.plan import PilotPlan
 from scout.policies.registry import SETTINGS
-from scout.report.redaction import shareable_title
+from scout.report.redaction import shareable_notes, shareable_title
 from scout.report.reproduce import reproduction
 from scout.report.templates import template
-from scout.rules.recipe import RULE_SETTINGS
+from scout.rules.certificate import TooFewCasesError
+from scout.rules.certify import Built
+from scout.rules.luck import usual_splits
 from scout.rules.rule import Rule
 from scout.rules.study import RuleStudy
-from scout.wording import pilot, rule_card
+from scout.rules.trial import RULE_SETTINGS
+from scout.wording import luck, pilot, rule_card
 from scout.wording import rule as wording
 
 
 def _render(part: str, *arguments: Any) -> str:
-    macros = template("rule", card=rule_card, wording=wording, pilot=pilot).module
+    macros = template("rule", card=rule_card, wording=wording, pilot=pilot, luck=luck).module
     return str(getattr(macros, part)(*arguments))
 
 
@@ -25,8 +30,19 @@ def card_fragment(rule: Rule) -> str:
     return _render("card_body", rule)
 
 
-def printable_card(rule: Rule, warning: str | None = None) -> str:
-    return _render("card_page", rule, warning)
+def picture_fragment(rule: Rule, built: Built | None = None) -> str:
+    """Without its study, a rule has only the counts."""
+    return _render("picture", rule, zones_by_group(built) if built else {})
+
+
+def printable_card(rule: Rule, study: RuleStudy | None = None) -> str:
+    """With every caution that its study has, in words that name no patient."""
+    cautions = wording.cautions(rule)
+    if study is not None:
+        notes = shareable_notes(study.scenario.cohort)
+        cautions += filter(None, [wording.later_warning(study.later)])
+        cautions += [note for note in notes if isinstance(note, Caution)]
+    return _render("card_page", rule, cautions)
 
 
 def printable_plan(rule: Rule, plan: PilotPlan) -> str:
@@ -40,7 +56,7 @@ def rule_section(study: RuleStudy) -> str:
 
 def rule_report(study: RuleStudy, practice: Practice | None = None) -> str:
     """That section as a file of its own, with the command that makes it again."""
-    scenario, unused = study.scenario, {"policy", *SETTINGS} - set(RULE_SETTINGS)
+    scenario, unused = study.scenario, {"policy", "from_rule", *SETTINGS} - set(RULE_SETTINGS)
     options = {name: value for name, value in scenario.options().items() if name not in unused}
     if practice:
         options |= {"practice": practice.column, "practice_cutoff": practice.cutoff}
@@ -52,7 +68,10 @@ def rule_report(study: RuleStudy, practice: Practice | None = None) -> str:
 
 
 def _contents(study: RuleStudy, practice: Practice | None) -> dict[str, Any]:
-    if not isinstance(rule := study.built(study.recipe), Rule):
-        return {"rule": None, "problem": str(rule)}
+    try:
+        built = study.built()
+    except TooFewCasesError as error:
+        return {"rule": None, "problem": str(error)}
     beside = wording.side_by_side(study.beside(practice=practice))
-    return {"rule": rule, "beside": beside, "later": study.later}
+    found = {"rule": built.rule, "zones": zones_by_group(built), "beside": beside}
+    return found | {"later": study.later, "luck": study.luck(usual_splits(study.scenario.cohort))}

@@ -1,22 +1,24 @@
-"""Build a points card that imitates the risk model where it matters: near the cut-off.
+"""Build a points card that imitates the risk model where it matters: near its cut-offs.
 
 A card that is fitted to the outcomes spends its few items on telling high risks apart, and lumps
 the low ones together. This one is fitted to the model's log-odds, which are far less noisy, with
-most weight on the patients who are close to being skipped.
+most weight on the patients who are close to being spared the test.
 """
 
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
 
 from scout.arrays import Flags, Floats
 from scout.rules.items import Bands, Categories, Item
-from scout.rules.model import Material, expected_cutoff
-from scout.rules.rounding import round_edges
+from scout.rules.model import FittedModel, Material
+from scout.rules.recipe import Recipe
+from scout.rules.steps import Candidate, Step
+from scout.words import quoted
 
-MOST_ITEMS, MOST_BANDS, MOST_POINTS = 8, 6, 30
-_EDGES_TRIED = 12
+MOST_BANDS, MOST_POINTS = 6, 30
+# Each item has a line, and another for each step. So eight items fit in 22 lines.
+_LINES_AN_ITEM, _SPARE_LINES = 2, 6
 _ENOUGH_PATIENTS = 20_000
 # A step must explain this share of the variance to be worth its place on the card.
 _LEAST_GAIN = 0.0003
@@ -24,89 +26,101 @@ _LEAST_GAIN = 0.0003
 _REACH, _LEAST_WEIGHT = 0.5, 0.02
 
 
-@dataclass(frozen=True, eq=False)
-class _Step:
-    """A yes/no question about one column: at least this edge, this category, or a gap (None)."""
+def build_card(material: Material, model: FittedModel, recipe: Recipe) -> list[Item]:
+    directions = dict.fromkeys(recipe.rises, 1) | dict.fromkeys(recipe.falls, -1)
+    for name in {*recipe.require, *directions} - set(material.table.columns):
+        raise ValueError(
+            f"{quoted(name)} is not among the columns that the card may use, or is recorded for "
+            "too few patients. Check its name, and add it to the columns."
+        )
+    candidates = [Candidate.of(material, n, directions.get(n, 0)) for n in material.table.columns]
+    search = _Search(candidates, model)
+    while search.take_the_best(search.open_steps(recipe), _LEAST_GAIN):
+        pass
+    for name in recipe.require:
+        if name not in search.columns[search.chosen]:
+            search.take_the_best((search.columns == name) & ~search.is_gap, 0.0)
 
-    column: str
-    value: float | str | None
-    answers: Flags
-
-
-def build_card(material: Material, log_odds: Floats, max_missed: float) -> list[Item]:
-    steps = [step for name in material.table.columns for step in _steps(material, name)]
-    if not steps:
-        return []
-    rows = slice(None, None, len(log_odds) // _ENOUGH_PATIENTS + 1)
-    weights = _nearness_to_the_cutoff(log_odds, max_missed)[rows]
-    data = np.array([*(step.answers[rows] for step in steps), log_odds[rows]], dtype=np.float64)
-    data -= (data @ weights / weights.sum())[:, None]
-    data *= np.sqrt(weights)
-    products = data @ data.T
-    chosen = _choose(steps, products)
-    sizes = np.linalg.solve(products[np.ix_(chosen, chosen)], products[chosen, -1])
-    by_column: dict[str, dict[float | str | None, float]] = {}
-    for place, size in zip(chosen, sizes.tolist(), strict=True):
-        by_column.setdefault(steps[place].column, {})[steps[place].value] = size
-    exact = [_item(material, name, own) for name, own in by_column.items()]
-    widest = max((np.ptp(_all_points(item)) for item in exact), default=1.0)
-    whole = [_in_whole_points(item, MOST_POINTS / widest) for item in exact]
-    return [item for item in whole if any(_all_points(item))]
+    sizes = search.sizes(search.chosen)
+    widest = max((np.ptp(_all_points(own.item(sizes[own]))) for own in sizes), default=1.0)
+    items = {
+        own.name: _in_whole_points(own.item(sizes[own]), MOST_POINTS / widest) for own in sizes
+    }
+    for own in candidates:
+        if own.name in recipe.require and not (own.name in items and any(items[own.name].points)):
+            items[own.name] = _with_one_point(own, sizes.get(own, {}))
+    return [item for item in items.values() if any(_all_points(item))]
 
 
-def _steps(material: Material, name: str) -> list[_Step]:
-    column = material.table[name]
-    gaps = [_Step(name, None, column.isna().to_numpy())] if name in material.with_gaps else []
-    if name in material.categories:
-        levels = material.categories[name]
-        return [*(_Step(name, level, (column == level).to_numpy()) for level in levels), *gaps]
-    filled = column.fillna(column.median()).to_numpy()
-    edges = round_edges(column.dropna().to_numpy(), _EDGES_TRIED)
-    return [*(_Step(name, edge, filled >= edge) for edge in edges), *gaps]
+class _Search:
+    """Forward selection by weighted least squares, of steps that keep every item in shape."""
+
+    def __init__(self, candidates: list[Candidate], model: FittedModel) -> None:
+        self._steps = [(own, step) for own in candidates for step in own.steps]
+        self.columns = np.array([own.name for own, _ in self._steps], dtype=object)
+        self.is_gap = np.array([step is None for _, step in self._steps], dtype=bool)
+        self._is_edge = np.array([isinstance(step, float) for _, step in self._steps], dtype=bool)
+        self.chosen: list[int] = []
+        rows = slice(None, None, len(model.log_odds) // _ENOUGH_PATIENTS + 1)
+        answers = (own.steps[step][rows] for own, step in self._steps)
+        data, weights = np.array([*answers, model.log_odds[rows]]), _nearness(model)[rows]
+        data -= (data @ weights / weights.sum())[:, None]
+        data *= np.sqrt(weights)
+        self._products = data @ data.T
+        # The same, once the chosen steps have explained what they can.
+        self._left = self._products.copy()
+
+    def open_steps(self, recipe: Recipe) -> Flags:
+        """Those within the card's limits on items and bands. A required item's place is kept."""
+        taken = {*self.columns[self.chosen], *recipe.require}
+        edges = self.columns[self.chosen][self._is_edge[self.chosen]].tolist()
+        full = [name for name in taken if edges.count(name) == MOST_BANDS - 1]
+        is_open: Flags = ~(self._is_edge & np.isin(self.columns, full))
+        is_new = ~np.isin(self.columns, [*taken])
+        waiting = set(recipe.require) - set(self.columns[self.chosen])
+        lines = len(taken) + len(waiting) + int((~self.is_gap[self.chosen]).sum())
+        room = _LINES_AN_ITEM * recipe.most_items + _SPARE_LINES - lines
+        is_open &= is_new.astype(int) + ~self.is_gap <= room
+        return is_open & (len(taken) < recipe.most_items or ~is_new)
+
+    def take_the_best(self, among: Flags, least_gain: float) -> bool:
+        left, spread = self._left, self._left.diagonal()[:-1]
+        among = among & (spread > 1e-6 * self._products.diagonal()[:-1] + 1e-9)
+        gains = np.where(among, left[-1, :-1] ** 2 / np.where(among, spread, 1.0), 0.0)
+        worthwhile = np.flatnonzero(gains > least_gain * self._products[-1, -1] + 1e-12)
+        for best in worthwhile[np.argsort(-gains[worthwhile], kind="stable")].tolist():
+            if all(own.allows(sizes) for own, sizes in self.sizes([*self.chosen, best]).items()):
+                self.chosen.append(best)
+                left -= np.outer(left[best], left[best] / left[best, best])
+                return True
+        return False
+
+    def sizes(self, chosen: list[int]) -> dict[Candidate, dict[Step, float]]:
+        sizes = np.linalg.solve(self._products[np.ix_(chosen, chosen)], self._products[chosen, -1])
+        by_column: dict[Candidate, dict[Step, float]] = {}
+        for place, size in zip(chosen, sizes.tolist(), strict=True):
+            candidate, step = self._steps[place]
+            by_column.setdefault(candidate, {})[step] = size
+        return by_column
 
 
-def _nearness_to_the_cutoff(log_odds: Floats, max_missed: float) -> Floats:
-    cutoff = expected_cutoff(log_odds, max_missed)
-    distance = (log_odds - cutoff) / (_REACH * log_odds.std() or 1.0)
-    nearness: Floats = _LEAST_WEIGHT + np.exp(-(distance**2) / 2)
+def _nearness(model: FittedModel) -> Floats:
+    distances = (model.log_odds[:, None] - model.cutoffs) / (_REACH * model.log_odds.std() or 1.0)
+    nearness: Floats = _LEAST_WEIGHT + np.exp(-(distances**2) / 2).max(axis=1)
     return nearness
 
 
-def _choose(steps: list[_Step], products: Floats) -> list[int]:
-    """Forward selection by least squares, within the card's limits on items and bands."""
-    left = products.copy()
-    columns = np.array([step.column for step in steps])
-    is_edge = np.array([isinstance(step.value, float) for step in steps])
-    allowed = np.ones(len(steps), dtype=bool)
-    chosen: list[int] = []
-    while True:
-        spread = left.diagonal()[:-1]
-        allowed &= spread > 1e-6 * products.diagonal()[:-1] + 1e-9
-        gains = np.where(allowed, left[-1, :-1] ** 2 / np.where(allowed, spread, 1.0), 0.0)
-        best = int(gains.argmax())
-        if gains[best] <= _LEAST_GAIN * products[-1, -1] + 1e-12:
-            return chosen
-        chosen.append(best)
-        left -= np.outer(left[best], left[best] / left[best, best])
-        own_edges = is_edge & (columns == columns[best])
-        if own_edges[chosen].sum() == MOST_BANDS - 1:
-            allowed &= ~own_edges
-        if len(set(columns[chosen])) == MOST_ITEMS:
-            allowed &= np.isin(columns, columns[chosen])
-
-
-def _item(
-    material: Material, name: str, sizes: dict[float | str | None, float]
-) -> Bands | Categories:
-    gap = sizes.get(None, 0.0) if name in material.with_gaps else None
-    if name in material.categories:
-        levels = tuple(material.categories[name])
-        return Categories(name, levels, tuple(sizes.get(level, 0.0) for level in levels), gap)
-    edges = sorted(value for value in sizes if isinstance(value, float))
-    points = np.cumsum([0.0, *(sizes[edge] for edge in edges)]).tolist()
-    if gap is not None:
-        gap += points[np.searchsorted(edges, material.table[name].median(), side="right")]
-    return Bands(name, tuple(edges), tuple(points), gap)
+def _with_one_point(candidate: Candidate, sizes: dict[Step, float]) -> Bands | Categories:
+    """A required item that earned nothing gets the least that it can, in its direction."""
+    steps = [step for step in (sizes or candidate.steps) if step is not None]
+    if not (steps := steps or [step for step in candidate.steps if step is not None]):
+        raise ValueError(
+            f"{quoted(candidate.name)} varies too little among these patients to be scored. Make "
+            "it an always-test condition instead."
+        )
+    step = min(steps, key=lambda own: abs(candidate.steps[own].mean() - 0.5))
+    sign = candidate.direction or np.sign(sizes.get(step, 1.0))
+    return _in_whole_points(candidate.item({step: float(sign)}), 1.0)
 
 
 def _all_points(item: Bands | Categories) -> list[float]:

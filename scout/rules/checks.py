@@ -1,14 +1,13 @@
 """Refuse a rule that cannot be built, and say what would make it possible."""
 
 from collections.abc import Iterable
-from typing import cast, get_args
 
 import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort, CohortError
 from scout.cohorts.reading.traps import ill_score_lower
-from scout.cohorts.sharing import may_be_listed
+from scout.cohorts.sharing import WITHHELD, may_be_listed
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
 from scout.rules.certificate import (
     TooFewCasesError,
@@ -16,27 +15,13 @@ from scout.rules.certificate import (
     strictest_limit,
 )
 from scout.rules.items import ExistingScore
-from scout.rules.rule import Form
+from scout.screening.conditions import Condition, Matcher, shareable
 from scout.words import count_of, exact_percent, quoted
-
-FORMS = get_args(Form)
 
 
 def usable_columns(cohort: Cohort) -> list[str]:
     """The features whose values a card or a rule file may list."""
     return [name for name in cohort.features.columns if may_be_listed(cohort, name)]
-
-
-def checked_form(
-    form: str | None, score: str | None, low_is_bad: bool | None, columns: object
-) -> Form:
-    if form not in (None, *FORMS):
-        raise ValueError(f"form must be card, model or score, not {form!r}.")
-    if score is None and (form == "score" or low_is_bad):
-        raise ValueError("Name the column that holds the existing score, with score.")
-    if score is not None and (form in ("card", "model") or columns is not None):
-        raise ValueError("An existing score is used as it is. Leave out the form and the columns.")
-    return cast(Form, form or ("card" if score is None else "score"))
 
 
 def check_listable(cohort: Cohort, name: str) -> None:
@@ -91,3 +76,16 @@ def checked_score(cohort: Cohort, name: str, low_is_bad: bool | None) -> Existin
             "low_is_bad",
         )
     return ExistingScore(name, bool(low_is_bad))
+
+
+def checked_conditions(cohort: Cohort, conditions: Iterable[Condition]) -> tuple[Condition, ...]:
+    for condition in (every := tuple(conditions)):
+        check_listable(cohort, condition.column)
+        Matcher(condition, cohort.column(condition.column))
+        # A rule tests every category that it does not list, so it need not name a rare one.
+        if condition.sign == "!=" and shareable(cohort, condition).value == WITHHELD:
+            raise ValueError(
+                f"Nearly everyone meets the always-test rule on {quoted(condition.column)}, so a "
+                "rule could save next to no tests. Remove it, or check its sign."
+            )
+    return every

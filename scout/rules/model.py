@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
@@ -18,6 +18,8 @@ from scout.rules.items import Categories, Curve, Item
 from scout.rules.narrowing import common_categories, usual_range
 from scout.rules.rounding import round_edges
 
+_WORTH_TREATING = 0.01
+
 
 @dataclass(frozen=True, eq=False)
 class Material:
@@ -29,6 +31,8 @@ class Material:
     categories: dict[str, list[str]]
     # The columns that are missing often enough to learn what a gap means.
     with_gaps: set[str]
+    # What setting more cases aside than well patients has added to everyone's log-odds.
+    shift: float
 
     @classmethod
     def of(cls, cohort: Cohort, values: dict[str, Cells], building: Flags) -> "Material":
@@ -50,7 +54,8 @@ class Material:
                 "other columns."
             )
         outcome = np.asarray(cohort.outcome, dtype=np.float64)[building]
-        return cls(pd.DataFrame(usable), outcome, categories, gaps)
+        shares = np.clip([outcome.mean(), cohort.outcome.mean()], 1e-6, 1 - 1e-6)
+        return cls(pd.DataFrame(usable), outcome, categories, gaps, -np.diff(logit(shares))[0])
 
 
 def expected_cutoff(log_odds: Floats, max_missed: float) -> float:
@@ -84,7 +89,9 @@ def _refit_around(cutoff: float, theta: Floats, design: Floats, outcome: Floats)
 
 
 class FittedModel:
-    def __init__(self, material: Material, max_missed: float) -> None:
+    def __init__(
+        self, material: Material, max_missed: float, max_overtreated: float | None, floor: float
+    ) -> None:
         self._material = material
         self._encoding = BentEncoding(material.table)
         design = self._encoding.table(material.table)
@@ -95,6 +102,12 @@ class FittedModel:
         self._theta = _refit_around(cutoff, model.fit.theta, design, material.outcome)
         # Of the patients that it was built on.
         self.log_odds: Floats = design @ self._theta
+        # Where its cut-offs will about fall, if enough patients would be treated to matter.
+        self.cutoffs = [expected_cutoff(self.log_odds, max_missed)]
+        if max_overtreated is not None:
+            upper = -expected_cutoff(-self.log_odds, max_overtreated)
+            upper = max(upper, float(logit(floor)) + material.shift)
+            self.cutoffs += [upper] * bool((self.log_odds > upper).mean() > _WORTH_TREATING)
 
     def items(self) -> list[Item]:
         """Each column's share of the log-odds, read off at a few values and then at a gap."""

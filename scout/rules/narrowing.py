@@ -11,6 +11,7 @@ from msgspec import structs
 from scout.arrays import Flags, Floats
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.reading.gaps import POSSIBLE_MARKERS, coded_missing
+from scout.cohorts.reading.names import ranges_in_name
 from scout.cohorts.reading.table import Cells, as_cells
 from scout.cohorts.schema.fields import CategoryField, Field, NumberField
 from scout.cohorts.schema.results import ResultField
@@ -21,6 +22,7 @@ from scout.rules.rounding import roundest
 
 # A number with more distinct values than this is a measurement, which has a unit.
 _MOST_CODES = 10
+_NEARLY_ALL = 0.98
 
 
 def common_categories(cohort: Cohort, texts: Cells, among: Flags) -> tuple[str, ...]:
@@ -64,7 +66,29 @@ def with_a_range(field: NumberField, values: Floats, is_score: bool = False) -> 
     typical = roundest(*np.quantile(known, [0.4, 0.6]).tolist())
     is_measured = len(np.unique(known)) > _MOST_CODES and known[0] >= 0 and typical > 0
     valid = _range_of_a_score(known) if is_score else usual_range(known)
+    field = structs.replace(field, is_whole=not (known % 1).any())
+    valid = _possible(field, known, valid)
     return structs.replace(field, valid=valid, typical=typical if is_measured else None)
+
+
+def _possible(field: NumberField, known: Floats, wide: tuple[float, float]) -> tuple[float, float]:
+    """Within what the column's name, its unit or its few codes allow."""
+    low, high = wide
+    if field.is_whole and len(np.unique(known)) <= _MOST_CODES:
+        reach = max(high - low, 1.0) / 2
+        codes = known[(known >= low - reach) & (known <= high)]
+        low, high = codes.min(), codes.max()
+    for ends in ranges_in_name(field.name, field.notation.unit):
+        # A name that the patients belie, such as a percentage of 250, says nothing.
+        if ((known >= ends[0]) & (known <= ends[1])).mean() >= _NEARLY_ALL:
+            is_a_scale = ends[1] - ends[0] <= _MOST_CODES
+            low, high = ends if is_a_scale else (max(low, ends[0]), min(high, ends[1]))
+            break
+    return (
+        (float(np.ceil(low)), float(np.floor(high)))
+        if field.is_whole
+        else (float(low), float(high))
+    )
 
 
 def usual_range(known: Floats) -> tuple[float, float]:

@@ -1,70 +1,86 @@
-"""How to build a rule from a scenario, and how to count what any way of deciding did."""
+"""What kind of rule to build. The library, the command and the page all fill in one of these."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal, get_args
 
-from scout.arrays import Flags
-from scout.cohorts.cohort import Cohort
-from scout.experiments.scenario import Scenario
-from scout.measures.proportions import Proportion
-from scout.measures.summary import Calls
-from scout.policies.options import DELTA, LIMIT_BY, MAX_MISSED, STRICT
-from scout.rules.build import build_rule
-from scout.rules.rule import Rule
-from scout.screening.replay import play
+from scout.screening.conditions import Condition
+from scout.settings import Setting
 
-USUAL_LIMIT = 0.05
-# The policy settings that bear on a rule, or on the run of `scout` beside it.
-RULE_SETTINGS = (MAX_MISSED.name, DELTA.name, LIMIT_BY.name, STRICT.name)
+Form = Literal["card", "model", "score"]
+MAX_OVERTREATED = Setting(
+    "max_overtreated",
+    None,
+    "Most of the well treated untested",
+    "The largest share of those without the disease who may be treated for it with no test. "
+    "Without it, the rule only tests or sends home.",
+    0.0001,
+    0.99,
+    is_share=True,
+)
+TREAT_ABOVE = Setting(
+    "treat_above",
+    0.5,
+    "Lowest risk treated untested",
+    "Nobody whose estimated risk is below this is treated without the test.",
+    0.0,
+    0.999,
+    is_share=True,
+)
+MOST_ITEMS = Setting(
+    "most_items", 8, "Most items", "The most columns on a points card.", 1, 30, is_whole=True
+)
+RECIPE_SETTINGS = (MAX_OVERTREATED, TREAT_ABOVE, MOST_ITEMS)
+_LONGEST_TREATMENT = 60
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The arguments of `build_rule` that a scenario does not hold."""
+    """The arguments of `build_rule` that a scenario does not hold.
 
-    form: str = "card"
+    With an existing score, the columns and the shape are those of the card that is set beside it.
+    """
+
+    form: Form = "card"
     score: str | None = None
     low_is_bad: bool | None = None
+    # None if nobody has said which are known before the test.
     columns: tuple[str, ...] | None = None
+    max_overtreated: float | None = None
+    treat_above: float = 0.5
+    treat_as: str = ""
+    most_items: int = 8
+    require: tuple[str, ...] = ()
+    rises: tuple[str, ...] = ()
+    falls: tuple[str, ...] = ()
+    also_test: tuple[Condition, ...] = ()
 
-    def build(self, scenario: Scenario, cohort: Cohort | None = None) -> Rule:
-        return build_rule(
-            scenario.cohort if cohort is None else cohort,
-            clinic=scenario.clinic,
-            seed=scenario.seed,
-            **limits_of(scenario),
-            **asdict(self),
-        )
+    def __post_init__(self) -> None:
+        if self.form not in get_args(Form):
+            raise ValueError(f"form must be card, model or score, not {self.form!r}.")
+        if self.score is None and (self.form == "score" or self.low_is_bad):
+            raise ValueError("Name the column that holds the existing score, with score.")
+        for setting in RECIPE_SETTINGS:
+            if (value := getattr(self, setting.name)) is not None:
+                object.__setattr__(self, setting.name, setting.checked(value))
+        if self.max_overtreated is None and (self.treat_as or self.treat_above != 0.5):
+            raise ValueError("A rule treats nobody untested unless max_overtreated is given too.")
+        if len(self.treat_as) > _LONGEST_TREATMENT:
+            raise ValueError(f"Name the treatment in at most {_LONGEST_TREATMENT} letters.")
+        if both := set(self.rises) & set(self.falls):
+            raise ValueError(f"The points for “{both.pop()}” cannot both rise and fall.")
+        if len(set(self.require)) > self.most_items:
+            raise ValueError("More items are required than the card may have. Allow more items.")
+
+    @property
+    def shapes_a_card(self) -> bool:
+        return bool(self.require or self.rises or self.falls or self.most_items != 8)
+
+    def in_form(self, form: Form, score: str | None = None, low: bool | None = None) -> "Recipe":
+        return replace(self, form=form, score=score, low_is_bad=low)
 
     def options(self) -> dict[str, Any]:
         """Under the names of the command's flags."""
-        if self.score is None:
-            return {"form": self.form, "columns": self.columns}
-        return {"score": self.score, "low_is_bad": self.low_is_bad}
-
-
-def limits_of(scenario: Scenario) -> dict[str, Any]:
-    usual = {MAX_MISSED.name: USUAL_LIMIT, DELTA.name: DELTA.default, LIMIT_BY.name: None}
-    return {name: scenario.settings.get(name, default) for name, default in usual.items()}
-
-
-@dataclass(frozen=True)
-class Tally:
-    tested: Proportion
-    missed: Proportion
-
-    @classmethod
-    def of(cls, tested: Flags, ill: Flags) -> "Tally":
-        missed = Proportion(int((ill & ~tested).sum()), int(ill.sum()))
-        return cls(Proportion(int(tested.sum()), len(tested)), missed)
-
-
-def scout_on(scenario: Scenario, cohort: Cohort, *, shuffle: bool) -> Tally:
-    """The policy that proves its limit as it goes, in the same clinic and under the same limit."""
-    own = {name: value for name, value in scenario.settings.items() if name == STRICT.name}
-    settings = limits_of(scenario) | own
-    run = play(
-        cohort, "scout", seed=scenario.seed, shuffle=shuffle, clinic=scenario.clinic, **settings
-    )
-    calls = Calls.of(run.decisions)
-    return Tally.of(calls.tested, calls.ill)
+        usual = asdict(Recipe())
+        chosen = {name: own for name, own in asdict(self).items() if own != usual[name]}
+        chosen["also_test"] = [condition.as_text() for condition in self.also_test]
+        return chosen | {"form": None if self.score else self.form}

@@ -28,7 +28,9 @@ def roundest(low: float, high: float) -> float:
 
 def round_edges(known: Floats, count: int) -> list[float]:
     """Up to `count` round numbers spread through the values, with enough patients on each side."""
-    values = np.sort(known)
+    # Digits beyond the sixth are left over from arithmetic, as in 0.19999999.
+    scale = 10.0 ** (5 - np.floor(np.log10(np.where(known == 0, 1.0, abs(known)))))
+    values = np.sort(np.round(known * scale) / scale)
     if len(values) < 2 * FEWEST_TO_NAME:
         return []
     inner = np.unique(values[FEWEST_TO_NAME - 1 : len(values) - FEWEST_TO_NAME + 1]).tolist()

@@ -4,19 +4,21 @@ import hashlib
 import json
 import os
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import pandas as pd
 
 from scout.arrays import Flags
+from scout.cohorts.cohort import Cohort
 from scout.cohorts.schema.schema import Schema
 from scout.files import write_whole
 from scout.measures.proportions import Proportion
 from scout.rules.items import ExistingScore, Item
-from scout.rules.scoring import screen
+from scout.rules.recipe import Form
+from scout.rules.scoring import ACTIONS, Screened, Texts, screen, screen_cohort
 from scout.screening.conditions import Condition
 
 FORMAT, FORMAT_VERSION = "scout rule", 2
@@ -24,7 +26,6 @@ REBUILD = (
     "This rule was saved by an earlier release, and does not remember its study's units, missing "
     "codes or words for a result. Build it again, so that it does."
 )
-Form = Literal["card", "model", "score"]
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,22 @@ class Cutoff:
     # The group's cases, and those of them that were set aside to certify it.
     cases: int
     set_aside: int
+    # Totals of this or more are treated untested. None if nobody in the group is.
+    treat_from: float | None = None
+    # The same two counts of the well, for a rule that was asked to treat.
+    well: int = 0
+    well_set_aside: int = 0
+
+
+@dataclass(frozen=True)
+class Sign:
+    """A finding that nearly always meant disease, and was too rare to earn points."""
+
+    condition: Condition
+    patients: int
+    ill: int
+    # The patients for whom its column is not recorded, whom an always-test condition tests too.
+    unrecorded: int
 
 
 @dataclass(frozen=True)
@@ -51,25 +68,40 @@ class Estimate:
     without_a_result: int = 0
     # If some patients came again, only each one's first positive visit is certified.
     has_repeat_visits: bool = False
+    ill_treated: int = 0
+    well_treated: int = 0
 
     @property
     def tested(self) -> float:
         """The share of all patients, with the ill and the well in the cohort's own proportions."""
-        return self._mixed(self._found.share, self.needless.share)
+        return self._mixed(self.found.share, self.needless.share)
 
     @property
     def tested_interval(self) -> tuple[float, float]:
         """From the ends of both parts' 95% intervals, which errs on the wide side."""
-        low, high = map(self._mixed, self._found.interval, self.needless.interval)
+        low, high = map(self._mixed, self.found.interval, self.needless.interval)
         return low, high
 
     @property
-    def _found(self) -> Proportion:
-        return Proportion(self.unseen_cases - self.missed, self.unseen_cases)
+    def found(self) -> Proportion:
+        return Proportion(self.unseen_cases - self.missed - self.ill_treated, self.unseen_cases)
 
     @property
     def needless(self) -> Proportion:
         return Proportion(self.well_tested, self.unseen_well)
+
+    def per_thousand(self) -> dict[str, tuple[int, int]]:
+        """For each action, how many of 1,000 patients get it: the ill, and the well."""
+        ill = round(1000 * self.cases / self.patients)
+
+        def scaled(count: int, spared: tuple[int, int], total: int) -> tuple[int, int, int]:
+            skipped, treated = (round(count * own / max(total, 1)) for own in spared)
+            return skipped, max(count - skipped - treated, 0), treated
+
+        well_skipped = self.unseen_well - self.well_tested - self.well_treated
+        of_the_ill = scaled(ill, (self.missed, self.ill_treated), self.unseen_cases)
+        of_the_well = scaled(1000 - ill, (well_skipped, self.well_treated), self.unseen_well)
+        return dict(zip(ACTIONS, zip(of_the_ill, of_the_well, strict=True), strict=True))
 
     def _mixed(self, of_the_ill: float, of_the_well: float) -> float:
         prevalence = self.cases / self.patients
@@ -81,12 +113,13 @@ class Rule:
     """A fixed rule for who needs the test. Get one from `build_rule` or `read_rule`.
 
     With probability 1 − `delta` over the study that built it, the rule misses at most a share
-    `max_missed` of future cases. That fails, with no sign, if new patients differ from the old:
-    `check_rule` is how to find out.
+    `max_missed` of future cases, and treats at most `max_overtreated` of the well untested. That
+    fails, with no sign, if new patients differ from the old: `check_rule` is how to find out.
 
     Attributes:
         form: "card", "model" or "score".
         max_missed: The certified limit on the share of cases missed.
+        max_overtreated: The limit on the share of the well treated untested, if one was set.
         delta: The chance, at most, that the certificate is wrong.
         fingerprint: Eight characters, which are also on its card and its worklists.
     """
@@ -102,19 +135,41 @@ class Rule:
     bands: tuple[float, ...]
     cutoffs: tuple[Cutoff, ...]
     estimate: Estimate
+    max_overtreated: float | None = None
+    treat_above: float | None = None
+    # What the clinic means by "treat".
+    treat_as: str = ""
+    # Whether nobody said which columns are known before the test, and those that may not be.
+    is_unvetted: bool = False
+    suspects: tuple[str, ...] = ()
+    signs: tuple[Sign, ...] = ()
     # The file of a rule in format 1, which is saved again as it was, to match its printed card.
     format_1: str | None = None
 
-    def needs_test(self, table: pd.DataFrame) -> Flags:
-        """One bool for each row of a table in the user's names, read as the study was.
+    def actions(self, table: pd.DataFrame) -> Texts:
+        """“skip”, “test” or “treat” for each row of a table in the user's names.
 
-        A missing column, an unknown category, a value far out of range or a changed unit gives a
-        warning, and those patients are tested.
+        Its cells are read as the study's were. A missing column, an unknown category, a value far
+        out of range or a changed unit gives a warning, and those patients are tested.
         """
+        return self._screened(table).says
+
+    def needs_test(self, table: pd.DataFrame) -> Flags:
+        """Where `actions` says “test”.
+
+        False does not mean “send home” if the rule has a `max_overtreated`: use `actions` then.
+        """
+        return self._screened(table).test
+
+    def _screened(self, table: pd.DataFrame) -> Screened:
         screened = screen(self, table)
         for problem in screened.read.problems:
-            warnings.warn(problem, stacklevel=2)
-        return screened.test
+            warnings.warn(problem, stacklevel=3)
+        return screened
+
+    def _advise(self, cohort: Cohort) -> Cohort:
+        """This is what makes it a `FixedRule`, which `replay` and `compare` take as a policy."""
+        return replace(cohort, advice=screen_cohort(self, cohort).codes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the rule as JSON, which holds no patient's row."""
@@ -137,8 +192,18 @@ class Rule:
         """The rest have no cut-off, and are tested throughout."""
         return [cutoff.group for cutoff in self.cutoffs if cutoff.value is not None]
 
+    @property
+    def each_delta(self) -> float:
+        """Each cut-off's share of δ."""
+        return self.delta / len(self.cutoffs) / (1 + any(c.well_set_aside for c in self.cutoffs))
+
+    @property
+    def treating_groups(self) -> list[str]:
+        return [cutoff.group for cutoff in self.cutoffs if cutoff.treat_from is not None]
+
     def __repr__(self) -> str:
-        return f"Rule({self.form}, max_missed={self.max_missed:g}, delta={self.delta:g})"
+        upper = f", max_overtreated={self.max_overtreated:g}" if self.max_overtreated else ""
+        return f"Rule({self.form}, max_missed={self.max_missed:g}{upper}, delta={self.delta:g})"
 
 
 def fingerprint_of(content: Any) -> str:

@@ -2,27 +2,33 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
+from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.table import Table
 from scout.cohorts.schema.fields import Field, Values
 from scout.cohorts.schema.schema import UNKNOWN, Read
+from scout.cohorts.schema.written import cells_of
 from scout.cohorts.sharing import EVERYONE, WITHHELD
+from scout.measures.summary import Calls
 from scout.screening.conditions import Matcher
 from scout.words import quoted
 
 if TYPE_CHECKING:
     from scout.rules.rule import Rule
 
-TEST, SKIP = "test", "skip"
+SKIP, TEST, TREAT = ACTIONS = "skip", "test", "treat"
+# A worklist's audits are placed by these reasons, so they must not change.
 AT_THE_CUTOFF, BELOW_THE_CUTOFF = "the score calls for a test", "the score is low enough to skip"
+HIGH_ENOUGH = "the score is high enough to treat"
 Texts = NDArray[np.object_]
 
 
@@ -30,20 +36,28 @@ Texts = NDArray[np.object_]
 class Screened:
     """What a rule made of some patients."""
 
-    # TEST or SKIP.
-    says: Texts
+    # Each patient's place among the ACTIONS.
+    codes: Integers
     reason: Texts
     # Each item's points, and their total, with a bound at its limit. NaN where there are none.
     points: dict[str, Floats]
     total: Floats
-    # The highest total that the cells allow, or inf for a patient who is tested at any cut-off.
+    # The least and the most that the cells allow: ∓inf for a patient who is tested in any case.
+    lowest: Floats
     highest: Floats
     group: Texts
     read: Read
 
+    @cached_property
+    def says(self) -> Texts:
+        return np.array(ACTIONS, dtype=object)[self.codes]
+
     @property
     def test(self) -> Flags:
-        return np.asarray(self.says == TEST)
+        return np.asarray(self.codes == ACTIONS.index(TEST))
+
+    def calls(self, ill: Flags) -> Calls:
+        return Calls(self.test, (self.says == TREAT) | (self.test & ill), ill)
 
 
 class _Reasons:
@@ -73,6 +87,10 @@ def screen(rule: "Rule", table: Table | pd.DataFrame, *, judge_units: bool = Tru
     return decide(rule, read, len(table.lines))
 
 
+def screen_cohort(rule: "Rule", cohort: Cohort) -> Screened:
+    return screen(rule, cells_of(cohort), judge_units=False)
+
+
 def decide(rule: "Rule", read: Read, patients: int) -> Screened:
     reasons, values = _Reasons(patients), read.values
     _test_the_doubtful(read, reasons)
@@ -85,31 +103,38 @@ def decide(rule: "Rule", read: Read, patients: int) -> Screened:
             reasons.test(matches.of_values(own), f"always tested: {name} {phrase}")
 
     # Added in one fixed order, so that a total does not depend on who else is there.
-    points, most, total, highest = {}, {}, np.zeros(patients), np.zeros(patients)
+    points, spreads, (lowest, total, highest) = {}, {}, np.zeros((3, patients))
     for item in rule.items:
         name, own = quoted(item.column), values[item.column]
         points[item.column] = np.where(own.in_doubt, np.nan, item.points_of(own.stated))
         unscored = np.isnan(points[item.column])
         reasons.test(unscored & own.stated.isna().to_numpy(), f"{name} is not recorded")
         reasons.test(unscored, f"{name} has a value that is too rare to score")
-        most[item.column] = np.max([*map(item.points_of, own.allowed(item.turns))], axis=0)
-        total, highest = total + points[item.column], highest + most[item.column]
+        allowed = np.array([*map(item.points_of, own.allowed(item.turns))])
+        least, most = allowed.min(axis=0), allowed.max(axis=0)
+        spreads[name] = most > least
+        lowest, total, highest = lowest + least, total + points[item.column], highest + most
 
     group = filled(patients, EVERYONE)
     if rule.limit_by is not None:
         group = groups_of(rule.schema.field(rule.limit_by), values[rule.limit_by], rule.bands)
         reasons.test(group == "", f"{quoted(rule.limit_by)} is a bound that spans two groups")
-    highest = np.where(reasons.tested, np.inf, highest)
-    cutoff = np.full(patients, np.nan)
+    lowest[reasons.tested], highest[reasons.tested] = -np.inf, np.inf
+    cutoff, treat_from = np.full((2, patients), np.nan)
     for certified in rule.cutoffs:
-        cutoff[group == certified.group] = certified.value
+        in_it = group == certified.group
+        cutoff[in_it], treat_from[in_it] = certified.value, certified.treat_from
     reasons.test(np.isnan(cutoff), "this patient's group has no certified cut-off")
-    for name, own_most in most.items():
-        may_be_more = (own_most > points[name]) & (total < cutoff) & (highest >= cutoff)
-        reasons.test(may_be_more, f"{quoted(name)} is a bound, which allows a score that is tested")
-    reasons.test(~(highest < cutoff), AT_THE_CUTOFF)
-    says = np.array([SKIP, TEST], dtype=object)[reasons.tested.astype(int)]
-    return Screened(says, reasons.reason, points, total, highest, group, read)
+    is_between = ~(highest < cutoff) & ~(lowest >= treat_from)
+    is_for_a_bound = is_between & ((total < cutoff) | (total >= treat_from))
+    for name, is_spread in spreads.items():
+        why = f"{name} is a bound, which allows a score that is tested"
+        reasons.test(is_for_a_bound & is_spread, why)
+    reasons.test(is_between, AT_THE_CUTOFF)
+    treated = (lowest >= treat_from) & ~reasons.tested
+    reasons.reason[treated] = HIGH_ENOUGH
+    codes = reasons.tested + 2 * treated.astype(np.int8)
+    return Screened(codes, reasons.reason, points, total, lowest, highest, group, read)
 
 
 def _test_the_doubtful(read: Read, reasons: _Reasons) -> None:

@@ -16,13 +16,14 @@ from scout.streams import stream
 
 FEWEST_TO_BUILD_ON = FEWEST_TO_NAME
 _CASES_SET_ASIDE = 2 / 3
-# These well patients measure the tests saved.
-_WELL_SET_ASIDE, _MOST_WELL_SET_ASIDE = 1 / 5, 3000
+# A fifth of the well measure the tests saved. It takes half to certify a cut-off for treating.
+_WELL_TO_MEASURE, _WELL_TO_CERTIFY, _MOST_WELL_SET_ASIDE = 1 / 5, 1 / 2, 3000
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
     building: Flags
+    # The cases that certify the lower cut-off, and the well who certify the upper.
     certifying: Flags
 
 
@@ -41,29 +42,44 @@ def first_of_each(people: Integers, rows: Flags) -> Flags:
 
 
 def split_patients(
-    cohort: Cohort, group: NDArray[np.object_], max_missed: float, delta: float, seed: int
+    cohort: Cohort,
+    group: NDArray[np.object_],
+    max_missed: float,
+    delta: float,
+    seed: int,
+    max_overtreated: float | None = None,
 ) -> Split:
-    """`delta` is each group's share."""
+    """`delta` is each cut-off's share."""
     people, ill = people_of(cohort), np.asarray(cohort.outcome, dtype=bool)
-    cases, rng = first_of_each(people, ill), stream(seed, "split")
-    certifying = np.zeros(len(cohort), dtype=bool)
-    spare = int(cases.sum()) - FEWEST_TO_BUILD_ON
-    for label in pd.unique(group[cases]):
-        own = rng.permutation(np.flatnonzero(cases & (group == label)))
-        count = _how_many_to_set_aside(len(own), min(len(own), spare), max_missed, delta)
-        certifying[own[:count]] = True
-        spare -= count
+    certifying, rng = np.zeros(len(cohort), dtype=bool), stream(seed, "split")
+
+    def set_aside(rows: Flags, limit: float, are_cases: bool) -> None:
+        spare, share = int(rows.sum()) - FEWEST_TO_BUILD_ON, share_set_aside(rows.sum(), are_cases)
+        for label in pd.unique(group[rows]):
+            own = rng.permutation(np.flatnonzero(rows & (group == label)))
+            count = _how_many(round(share * len(own)), min(len(own), spare), limit, delta)
+            certifying[own[:count]] = True
+            spare -= count
+
+    set_aside(first_of_each(people, ill), max_missed, are_cases=True)
+    if max_overtreated is not None:
+        set_aside(first_of_each(people, ~ill), max_overtreated, are_cases=False)
+        return Split(~np.isin(people, people[certifying]), certifying)
     never_ill = rng.permutation(np.setdiff1d(people, people[ill]))
-    well = never_ill[: min(int(np.ceil(_WELL_SET_ASIDE * len(never_ill))), _MOST_WELL_SET_ASIDE)]
-    return Split(~np.isin(people, np.append(people[certifying], well)), certifying)
+    count = min(int(np.ceil(_WELL_TO_MEASURE * len(never_ill))), _MOST_WELL_SET_ASIDE)
+    return Split(~np.isin(people, np.append(people[certifying], never_ill[:count])), certifying)
 
 
-def _how_many_to_set_aside(cases: int, most: int, max_missed: float, delta: float) -> int:
-    """About two thirds, and never a case more than it takes to reach the cut-off's rank."""
-    needed = cases_needed(max_missed, delta)
+def share_set_aside(patients: float, are_cases: bool) -> float:
+    """About what share of so many cases, or well patients, certify a cut-off."""
+    return _CASES_SET_ASIDE if are_cases else min(_WELL_TO_CERTIFY, _MOST_WELL_SET_ASIDE / patients)
+
+
+def _how_many(wanted: int, most: int, limit: float, delta: float) -> int:
+    """About as many as wanted, and never one more than it takes to reach the cut-off's rank."""
+    needed = cases_needed(limit, delta)
     if needed > most:
         return 0
-    count = min(max(round(_CASES_SET_ASIDE * cases), needed), most)
-    rank = rank_of_cutoff(count, max_missed, delta)
-    fewest = range(needed, count + 1)
-    return fewest[bisect_left(fewest, rank, key=lambda n: rank_of_cutoff(n, max_missed, delta))]
+    count = min(max(wanted, needed), most)
+    rank, fewest = rank_of_cutoff(count, limit, delta), range(needed, count + 1)
+    return fewest[bisect_left(fewest, rank, key=lambda n: rank_of_cutoff(n, limit, delta))]

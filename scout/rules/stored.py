@@ -16,6 +16,10 @@ from scout.screening.conditions import Condition
 
 _SAVE_AGAIN = "Use the file as it was saved, or build the rule again."
 _HEADING = ("format", "format_version", "fingerprint")
+_PARTS_OF_FORMAT_1 = (
+    "form", "max_missed", "delta", "seed", "always_test", "items", "limit_by", "bands", "cutoffs",
+    "estimate",
+)  # fmt: skip
 
 
 def read_rule(source: Source) -> Rule:
@@ -66,7 +70,8 @@ def _from_format_1(content: dict[str, Any]) -> dict[str, Any]:
         "result": content["outcome"] and {"name": content["outcome"]},
         "identifier": content["identifier"],
     }
-    return content | {"schema": schema, "format_1": as_text(content)}
+    kept = {name: content[name] for name in _PARTS_OF_FORMAT_1}
+    return kept | {"schema": schema, "format_1": as_text(content)}
 
 
 def _check(rule: Rule) -> None:
@@ -79,13 +84,15 @@ def _check(rule: Rule) -> None:
     is_sound = [
         rule.certified_groups,
         all(0 <= c.set_aside <= c.cases and (c.value is None or c.cases) for c in rule.cutoffs),
-        all(c.value is None or c.value <= _highest_total(rule) + 1e-6 for c in rule.cutoffs),
+        rule.format_1 is None
+        or all(c.value is None or c.value <= _highest_total(rule) + 1e-6 for c in rule.cutoffs),
         0 <= counts.missed <= counts.unseen_cases <= counts.cases <= counts.patients,
         0 <= counts.well_tested <= counts.unseen_well,
         counts.unseen_cases > 0,
         (rule.form == "score") == ([type(item) for item in rule.items] == [ExistingScore]),
         rule.form != "card" or all(isinstance(item, Bands | Categories) for item in rule.items),
         rises(rule.bands),
+        rule.max_overtreated is not None or not rule.treating_groups,
     ]
     if not all(is_sound):
         raise ValueError

@@ -13,6 +13,7 @@ from scout.models.encoding import Encoding
 from scout.models.start import Start
 from scout.policies.arrivals import Arrivals
 from scout.policies.base import Hindsight, Policy, Setup
+from scout.policies.fixed_rule import RULE
 from scout.policies.options import LIMIT_BY
 from scout.policies.registry import PolicyEntry
 from scout.screening.clinic import Clinic, conditions_of
@@ -45,7 +46,7 @@ class Intake:
     ) -> None:
         self._policy_class, self._settings = entry.policy, dict(settings)
         self._encoding = encoding
-        self.arrivals = Arrivals(self._encoding.width, clinic.max_risk)
+        self.arrivals = Arrivals(1 if entry.name == RULE else encoding.width, clinic.max_risk)
         self._matchers = [
             Matcher(rule, column_in(rule.column, features, extra)) for rule in conditions_of(clinic)
         ]

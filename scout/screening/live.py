@@ -8,6 +8,7 @@ import pandas as pd
 
 from scout.cohorts.cohort import Cohort, column_in
 from scout.policies.decision import REASON_WORDS
+from scout.policies.fixed_rule import RULE
 from scout.policies.registry import entry_for
 from scout.screening.clinic import Clinic, checked_clinic
 from scout.screening.intake import Intake
@@ -146,7 +147,8 @@ def make_policy(
         clinic: Its `always_test` and `max_risk` apply. The timing of results is up to you.
         settings: The policy's own settings, such as `alpha`.
     """
-    entry = entry_for(name)
+    if (entry := entry_for(name)).name == RULE:
+        raise ValueError("To use a rule on live patients, give it to start_desk.")
     planned = None if horizon is None else _HORIZON.checked(horizon)
     features, extra = (
         (reference.features, reference.extra)

@@ -12,6 +12,7 @@ from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
 from scout.models.encoding import Encoding
 from scout.policies.base import Hindsight
+from scout.policies.fixed_rule import RULE, FixedRule, as_design
 from scout.policies.registry import entry_for
 from scout.screening.calendar import calendar_of
 from scout.screening.clinic import Clinic, checked_clinic
@@ -26,7 +27,7 @@ from scout.streams import stream
 
 def replay(
     cohort: Cohort,
-    policy: str = "scout",
+    policy: str | FixedRule = "scout",
     *,
     seed: int = 0,
     shuffle: bool = False,
@@ -39,7 +40,7 @@ def replay(
 
     Args:
         cohort: The patients, from `read_cohort`, `load_sample` or `simulate`.
-        policy: A policy's name, such as "scout".
+        policy: A policy's name, such as "scout", or a `Rule` that was built on other patients.
         seed: Seeds the policy's coin and the shuffle, as separate streams.
         shuffle: Use a random arrival order in place of the cohort's own.
         clinic: Late results, a daily capacity, and whom always to test. By default there are none.
@@ -48,6 +49,8 @@ def replay(
     Raises:
         ValueError: A setting is wrong, or does not suit this cohort.
     """
+    if isinstance(policy, FixedRule):
+        cohort, policy = policy._advise(cohort), RULE
     run = play(cohort, policy, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
     for trouble in troubles(run):
         warnings.warn(trouble, stacklevel=2)
@@ -75,6 +78,7 @@ def play(
     checked, calendar = entry.checked(settings), calendar_of(cohort, clinic)
     order = arrival_order(len(cohort), seed, shuffle)
     encoding, design = encoded or (entry.policy.encoding(cohort.features, cohort.risk_score), None)
+    design = as_design(cohort.advice) if policy == RULE else design
     intake = Intake(entry, checked, clinic, cohort.features, cohort.extra, encoding)
     intake.admit_all(cohort, order if shuffle else slice(None), design)
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]

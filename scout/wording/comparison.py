@@ -142,7 +142,7 @@ def _in_shuffles(comparison: Comparison, shuffled: pd.DataFrame) -> list[str]:
         ]
     for _, row in shuffled.iterrows():
         name = row["policy"]
-        if row[breach] > 0 and (name == PRACTICE or POLICIES[name].takes("alpha")):
+        if row[breach] > 0 and (name == PRACTICE or POLICIES[name].aims_at_a_limit):
             sentences.append(
                 f"“{policy_label(name)}” {about(row)}, and ended above the limit"
                 f"{' in a group' if column else ''} in {_out_of(row, breach)} shuffles."
@@ -169,7 +169,7 @@ def _in_real_order(comparison: Comparison, real: pd.DataFrame, shuffled: pd.Data
     ]
     for _, row in real[real["broke_at_the_end"] > 0].iterrows():
         name = row["policy"]
-        if name != PRACTICE and POLICIES[name].takes("alpha"):
+        if name != PRACTICE and POLICIES[name].aims_at_a_limit:
             runs = (
                 f"{_out_of(row, 'broke_at_the_end')} runs" if row["repeats"] > 1 else "its one run"
             )

@@ -78,7 +78,7 @@ def verdicts(assessment: Assessment) -> list[str]:
             "calls."
         ]
     sentences = [verdict(check) for check in assessment.checks] + _group_verdicts(assessment)
-    if not assessment.entry.takes("alpha"):
+    if not assessment.entry.aims_at_a_limit:
         sentences.append("This policy promises no limit.")
     elif not assessment.promises_running_rate and limit_status(assessment) == _ABOVE_EARLIER:
         sentences.append("Only the final rate was aimed at, so that is no breach.")

@@ -61,7 +61,9 @@ _names_the_past = _has("history|hx|previous|prior|past|family|recent|ever|contac
 _names_what_follows = _has(
     r"^(?:test )?results?$|outcome|diagnos[ie][sd]|dx|pcr|biopsy|histology|pathology|culture|"
     r"confirmed|final|treat(?:ed|ments?)|therapy|antibiotics?|antivirals?|prescribed|surgery|"
-    r"operat(?:ed|ion)|management|discharged?|died|death|length of stay"
+    r"operat(?:ed|ion)|management|discharged?|died|death|length of stay|"
+    r"organisms?|colony|cfu|abx|dispo(?:sition)?|\w+ectomy|complications?|ultrasound|sonograph\w+|"
+    r"imaging|mri|on us|^us|^severity$"
 )
 _SAY_NOTHING = frozenset(
     {"result", "results", "test", "status", "positive", "more", "less", "than", "with", "the"}
@@ -80,6 +82,14 @@ def possible_range(name: str) -> tuple[float, float]:
     if names_an_age(name) and unit_of_time(name) == "years":
         return 0, 120
     return (0, 100) if _names_a_saturation(name) else (-math.inf, math.inf)
+
+
+def ranges_in_name(name: str, unit: str) -> list[tuple[float, float]]:
+    """What a column's values may be limited to, as in "BI-RADS (1 to 5)" or "Neutrophils, %"."""
+    stated = re.findall(r"[(\[]\s*(\d+)\s*(?:to|-|–)\s*(\d+)\s*[)\]]", name)
+    is_a_share = "%" in name + unit or _has("percent|percentage|pct|perc")(name)
+    ranges = [(float(low), float(high)) for low, high in stated]
+    return [*ranges, *[(0.0, 100.0)] * is_a_share, possible_range(name)]
 
 
 def may_follow_the_test(name: str, outcome: str) -> bool:

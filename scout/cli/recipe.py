@@ -1,0 +1,100 @@
+"""The flags that describe a rule, for every command that can build one."""
+
+import argparse
+from collections.abc import Sequence
+
+from scout.cli.arguments import add_cohort, add_settings, given, load_cohort
+from scout.experiments.scenario import OPTIONS, Scenario
+from scout.policies.fixed_rule import RULE
+from scout.policies.options import LIMITS
+from scout.policies.registry import POLICIES, SETTINGS, entry_for
+from scout.rules.recipe import RECIPE_SETTINGS, Recipe
+from scout.rules.study import RuleStudy
+from scout.rules.trial import RULE_SETTINGS
+from scout.screening.conditions import Condition
+
+_COLUMNS = {
+    "columns": "the columns that are known when the test is ordered",
+    "require": "columns that must be on the card",
+    "rises": "columns whose points may only rise with their value",
+    "falls": "columns whose points may only fall",
+}
+_SINGLE = ("form", "treat_as", *(setting.name for setting in RECIPE_SETTINGS))
+RECIPE_FLAGS = (*_SINGLE, *_COLUMNS, "score", "low_is_bad", "also_test")
+
+
+def add_recipe(parser: argparse.ArgumentParser) -> None:
+    add = add_settings(parser, "a fixed rule", RECIPE_SETTINGS).add_argument
+    add("--treat-as", metavar="WORDS", help='what treating means, such as "start antibiotics"')
+    add("--form", choices=("card", "model"), help="a points card, or the full risk model")
+    for name, about in _COLUMNS.items():
+        add(f"--{name}", nargs="+", action="extend", metavar="COLUMN", help=about)
+    for flag, count, about in (
+        ("--score", "+", "an existing score; any further ones are compared with it"),
+        ("--low-is-bad", "*", "the scores in which low means more risk (default: all of them)"),
+    ):
+        add(flag, nargs=count, action="extend", metavar="COLUMN", help=about)
+    about = 'a rare sign that the card suggested, such as "Abscess == Yes"'
+    add("--also-test", action="append", metavar="CONDITION", help=about)
+
+
+def recipes_of(arguments: argparse.Namespace, columns: Sequence[str]) -> list[Recipe]:
+    """Those that were asked for, which may be none. `columns` are the cohort's."""
+    scores, low = arguments.score or [], arguments.low_is_bad
+    if low is not None and (not scores or set(low) - set(scores)):
+        raise ValueError("--low-is-bad is for an existing score. Name it with --score too.")
+    if scores and arguments.form:
+        raise ValueError("An existing score is used as it is. Leave out --form.")
+    chosen = given(arguments, _SINGLE)
+    chosen |= {name: tuple(names) for name, names in given(arguments, _COLUMNS).items()}
+    if arguments.also_test:
+        chosen["also_test"] = tuple(Condition.from_text(t, columns) for t in arguments.also_test)
+    recipe = Recipe(**chosen)
+    if recipe.shapes_a_card and recipe.form == "model":
+        raise ValueError("--most-items, --require, --rises and --falls are for a points card.")
+    scored = [recipe.in_form("score", n, low == [] or n in (low or ()) or None) for n in scores]
+    return scored or [recipe] * bool(chosen)
+
+
+def add_rule_as_policy(parser: argparse.ArgumentParser) -> None:
+    about = "start the risk model from a rule's score, on patients that it was not built on"
+    parser.add_argument("--from-rule", action="store_true", help=about)
+    add_recipe(parser)
+
+
+def study_of(
+    arguments: argparse.Namespace, scenario: Scenario, *, is_needed: bool
+) -> RuleStudy | None:
+    recipes = recipes_of(arguments, scenario.cohort.columns) or [Recipe()] * is_needed
+    if len(recipes) > 1:
+        raise ValueError("Give one score here. Compare several with `scout rule build`.")
+    return RuleStudy(scenario, recipes[0]) if recipes else None
+
+
+def replayed(
+    arguments: argparse.Namespace, scenario: Scenario, *, with_the_rule: bool = False
+) -> Scenario:
+    """For a command that has no other use for a rule."""
+    is_needed = with_the_rule or scenario.needs_a_rule
+    if (study := study_of(arguments, scenario, is_needed=is_needed)) and not is_needed:
+        raise ValueError("A rule's flags need the policy “rule”, or --from-rule. Add one of those.")
+    return study.played(with_the_rule=with_the_rule) if study else scenario
+
+
+def add_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--policy", default="scout", metavar="NAME", help=", ".join(POLICIES))
+    parser.add_argument("--shuffle", action="store_true", help="use a random arrival order")
+    add_cohort(parser)
+    add_rule_as_policy(parser)
+
+
+def scenario_of(arguments: argparse.Namespace) -> Scenario:
+    """For a command that runs one policy, which must have a use for every setting."""
+    options = given(arguments, (*OPTIONS, "seed", "shuffle", "from_rule"))
+    entry = entry_for(arguments.policy)
+    # A baseline takes no limit, but is judged by one.
+    is_baseline = not entry.takes("alpha") and not entry.minimises_cost
+    others = [limit.name for limit in LIMITS if is_baseline]
+    others += RULE_SETTINGS * (entry.name == RULE)
+    entry.checked({n: v for n, v in options.items() if n in SETTINGS and n not in others})
+    return Scenario.from_options(*load_cohort(arguments), options)

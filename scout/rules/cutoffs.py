@@ -1,0 +1,82 @@
+"""Turn the totals of the patients who were set aside into one group's cut-offs.
+
+After the two calls to `certified_cutoff`, each step here only adds tests. So it may look at every
+patient, and the certificate stays true.
+"""
+
+import numpy as np
+from scipy.special import expit
+
+from scout.arrays import Flags, Floats
+from scout.cohorts.cohort import Cohort
+from scout.cohorts.sharing import is_enough
+from scout.models.logistic import Quadratic, fit_logistic
+from scout.rules.certificate import certified_cutoff
+from scout.rules.rounding import roundest
+from scout.rules.rule import Rule
+from scout.rules.scoring import Screened
+
+
+def risk_of(total: Floats, ill: Flags) -> Floats:
+    """Each patient's chance of illness, by a logistic curve in the total. NaN with no total."""
+    known = np.isfinite(total)
+    risk = np.full(len(total), np.nan)
+    if known.any():
+        standard = (total[known] - total[known].mean()) / (total[known].std() or 1.0)
+        design = np.column_stack([np.ones(len(standard)), standard])
+        fit = fit_logistic(design, ill[known].astype(np.float64), Quadratic.ridge(2, 0.1))
+        risk[known] = expit(design @ fit.theta)
+    return risk
+
+
+def lowest_worth_treating(total: Floats, ill: Flags, floor: float) -> float:
+    """The total from which everyone's risk is at least the floor, or inf if there is none."""
+    known = np.isfinite(total)
+    too_low = total[known & (risk_of(total, ill) < floor)].max(initial=-np.inf)
+    return float(total[known & (total > too_low)].min(initial=np.inf))
+
+
+class Cutting:
+    """`draft` has no cut-offs yet, and `delta` is the share of each one."""
+
+    def __init__(
+        self, draft: Rule, cohort: Cohort, scored: Screened, delta: float, max_risk: float | None
+    ) -> None:
+        self._draft, self._cohort, self._scored, self._delta = draft, cohort, scored, delta
+        self._ill, total = np.asarray(cohort.outcome, dtype=bool), scored.total
+        self._ceiling = float(np.nanmax(total)) if np.isfinite(total).any() else 0.0
+        if max_risk is not None:
+            too_risky = total[risk_of(total, self._ill) > max_risk]
+            self._ceiling = float(too_risky.min(initial=self._ceiling))
+
+    def lower(self, cases: Flags) -> float | None:
+        """Totals strictly below this skip the test."""
+        value = certified_cutoff(self._scored.highest[cases], self._draft.max_missed, self._delta)
+        if value is None:
+            return None
+        value = min(value, self._ceiling)
+        return (
+            self._nobodys_own(value, self._scored.total) if self._draft.form == "score" else value
+        )
+
+    def upper(self, well: Flags, group: Flags) -> float | None:
+        """Totals of this or more are treated. It mirrors the lower, and then minds the floor."""
+        limit, floor = self._draft.max_overtreated, self._draft.treat_above
+        if limit is None or floor is None:
+            return None
+        total = np.where(group, self._scored.lowest, -np.inf)
+        if (mirrored := certified_cutoff(-total[well], limit, self._delta)) is None:
+            return None
+        treated = (total > -mirrored) & (total >= lowest_worth_treating(total, self._ill, floor))
+        # A curve can be wrong in its tail, so the patients up there must bear it out.
+        if not is_enough(self._cohort, treated) or self._ill[treated].mean() < floor:
+            return None
+        value = float(total[treated].min())
+        return value if self._draft.form == "card" else self._nobodys_own(value, total)
+
+    def _nobodys_own(self, cutoff: float, total: Floats) -> float:
+        """A cut-off that few patients share is lowered a little, without passing anybody's."""
+        if is_enough(self._cohort, total == cutoff):
+            return cutoff
+        below = float(total[total < cutoff].max(initial=cutoff - 1))
+        return roundest(below, cutoff - (cutoff - below) / 100)
