@@ -9,6 +9,10 @@ from scipy.stats import binom
 import scout
 from scout.cohorts.origin import Origin
 from scout.experiments.scenario import Scenario
+from scout.policies.registry import POLICIES
+
+# A rule is given as itself, and not by a name.
+NAMED = [name for name in POLICIES if name != "rule"]
 
 
 def logistic_cohort(size, seed, twist=None, slope_norm=3.0, features=3):

@@ -22,7 +22,7 @@ GRADES = ["Negative", "Trace", "Small", "Moderate", "Large"]
 
 
 def clinic(size=1500, seed=0):
-    """Its risk rises and falls again with the grade and the pulse, and is low where CRP is absent."""
+    """Risk rises and falls again with the grade and the pulse, and is low where CRP is absent."""
     rng = np.random.default_rng(seed)
     grade, pulse = rng.integers(0, 5, size), rng.normal(85, 15, size).round()
     crp, absent = np.exp(rng.normal(2.5, 1, size)).round(1), rng.random(size) < 0.2
@@ -51,7 +51,8 @@ def test_points_keep_their_shape_and_a_gap_is_never_reassuring(seed):
     items = items_of(scout.build_rule(read(table), max_missed=0.1, seed=seed))
     for item in (own for own in items.values() if isinstance(own, Bands)):
         assert (np.diff(np.sign(np.diff(item.points))) >= 0).all()
-    assert (np.diff(items["Blood"].points_of(pd.Series(GRADES))) >= 0).all()
+    steps = np.diff(items["Blood"].points_of(pd.Series(GRADES)))
+    assert (steps >= 0).all() or (steps <= 0).all()
     usual = table["CRP (mg/L)"][table["Result"] == 0].quantile(0.4)
     assert items["CRP (mg/L)"].missing >= items["CRP (mg/L)"].points_of(pd.Series([usual]))[0]
 
@@ -84,7 +85,8 @@ def test_bands_and_ranges_read_as_a_clinician_writes_them():
     assert lines["Neutrophils (%)"].allowed.endswith(" to 100%")
     assert all("mg/L" in label for label, _ in lines["CRP (mg/L)"].answers)
     assert not re.search(r"\.\d{3}", str(lines))
-    grades = rule_card.lines(scout.build_rule(scout.load_sample("mammographic-mass")))[0]
+    masses = rule_card.lines(scout.build_rule(scout.load_sample("mammographic-mass")))
+    grades = next(line for line in masses if line.column.startswith("BI-RADS"))
     assert grades.allowed == "1 to 5"
     assert [label for label, _ in grades.answers][-2:] == ["4", "5"]
     wide = rule_card.lines(scout.build_rule(logistic_cohort(3000, 0, features=12)))

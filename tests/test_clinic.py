@@ -10,10 +10,9 @@ import pytest
 
 import scout
 from scout import Clinic
-from scout.policies.registry import POLICIES
 from scout.screening.conditions import Condition
 from scout.screening.replay import play
-from tests.helpers import logistic_cohort, patients, read
+from tests.helpers import NAMED, logistic_cohort, patients, read
 from tests.test_every_policy import CASES
 
 BUSY = Clinic(per_day=20, turnaround=2, capacity=17)
@@ -42,7 +41,7 @@ def test_no_decision_depends_on_a_result_that_is_not_back(name, settings):
 
 @pytest.mark.parametrize(
     ("name", "settings"),
-    [(name, {}) for name in POLICIES if name != "oracle"]
+    [(name, {}) for name in NAMED if name != "oracle"]
     + [("scout", {"strict": True, "limit_by": ("Age", [50]), "alpha": 0.1, "promise": "end"})],
 )
 def test_live_use_by_key_decides_as_a_replay_does_even_after_pickling(ward, name, settings):
@@ -62,7 +61,7 @@ def test_live_use_by_key_decides_as_a_replay_does_even_after_pickling(ward, name
     assert live["test"].tolist() == expected["tested"].tolist()
 
 
-@pytest.mark.parametrize("name", POLICIES)
+@pytest.mark.parametrize("name", NAMED)
 def test_an_ideal_clinic_changes_nothing_and_the_rules_bind_every_policy(ward, name):
     plain = scout.replay(ward, name).decisions
     dated = scout.replay(ward, name, clinic=Clinic(day="Seen")).decisions
@@ -222,7 +221,7 @@ def test_misused_keys_are_explained_and_lose_nothing(ward):
             policy.learn(1, key=key)
 
 
-@pytest.mark.parametrize("name", [name for name in POLICIES if name != "oracle"])
+@pytest.mark.parametrize("name", [name for name in NAMED if name != "oracle"])
 def test_every_policy_carries_on_when_every_result_is_lost(name):
     cohort = logistic_cohort(120, 0)
     policy = scout.make_policy(name, reference=cohort.features, horizon=120)

@@ -74,7 +74,7 @@ def test_the_report_is_safe_to_share_and_its_command_reproduces_it(command, tmp_
     assert "&lt;script&gt;alert(1)" in first
     assert not re.search(r"<script>alert|P0\d{3}|Zebedee|\blines? \d", first)
     line = html.unescape(re.search(r'<code id="command">scout (.*?)</code>', first)[1])
-    assert command(line)[0] == 0
+    assert command(line.replace("FILE", "clinic.csv"))[0] == 0
     assert body("report.html") == first
 
 

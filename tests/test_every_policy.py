@@ -9,10 +9,9 @@ import pytest
 
 import scout
 from scout.policies.registry import POLICIES
-from tests.helpers import logistic_cohort
+from tests.helpers import NAMED, logistic_cohort
 
 # A rule needs more than its name, and has its own tests.
-NAMED = [name for name in POLICIES if name != "rule"]
 RUNNABLE = [(name, {}) for name in NAMED if name != "oracle"] + [
     ("scout-paper", {"slack": 0.001, "alpha": 0.15}),
     ("logcb", {"model": "curved"}),

@@ -13,8 +13,7 @@ import scout
 from scout.cli.arguments import add_cohort, load_cohort
 from scout.cli.main import main
 from scout.cohorts.notes import NoteKind
-from scout.policies.registry import POLICIES
-from tests.helpers import logistic_cohort, most_breaches, noted, patients, read
+from tests.helpers import NAMED, logistic_cohort, most_breaches, noted, patients, read
 from tests.test_guarantee import breaks
 
 WIDE = 40
@@ -71,7 +70,7 @@ def test_a_score_that_is_a_chance_is_the_first_model(name, scale):
     assert noted(started, "as a chance")
 
 
-@pytest.mark.parametrize("name", [name for name in POLICIES if name != "oracle"])
+@pytest.mark.parametrize("name", [name for name in NAMED if name != "oracle"])
 def test_live_decisions_match_the_replay(name):
     earlier = with_score(logistic_cohort(300, 1))
     cohort = scout.head_start(

@@ -75,7 +75,7 @@ def test_the_plan_foretells_simulated_pilots(score_rule):
         np.quantile(first, [0.5, 0.9]), rel=0.12
     )
     silent, audited = (plan_pilot(score_rule, 100, audit) for audit in (1, 0.2))
-    assert (audited.what_ifs["weeks"] > silent.what_ifs["weeks"]).all()
+    assert (audited.sides[0].what_ifs["weeks"] > silent.sides[0].what_ifs["weeks"]).all()
     assert silent.tests_saved_a_week == 0 < audited.tests_saved_a_week
 
 

@@ -12,8 +12,7 @@ from pathlib import Path
 import pytest
 
 import scout
-from scout.policies.registry import POLICIES
-from tests.helpers import patients, read
+from tests.helpers import NAMED, patients, read
 
 PINNED = Path(__file__).with_name("pinned_decisions.json")
 COHORTS = {
@@ -26,7 +25,7 @@ COHORTS = {
         read(patients(900)), earlier=read(patients(300, seed=1)), risk_score="Temp °C"
     ),
 }
-RUNS = [(name, {}) for name in POLICIES if name != "rule"] + [
+RUNS = [(name, {}) for name in NAMED] + [
     ("scout-paper", {"slack": 0.001, "alpha": 0.15}),
     ("logcb", {"model": "curved"}),
     *(

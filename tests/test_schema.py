@@ -13,8 +13,8 @@ import scout
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.sources import open_sheets, pick_sheet
 from scout.pilots.ward import WardFile
-from scout.rules.build import screen_cohort
 from scout.rules.rule import as_json
+from scout.rules.scoring import screen_cohort
 from tests.helpers import read
 from tests.wards import check, counts, crp_rule, pilot_of, study, ward_file
 

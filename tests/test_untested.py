@@ -75,7 +75,11 @@ def test_every_page_and_the_report_say_whom_they_are_about():
     app = test_pages.send(test_pages.opened("cohort", repeats=2, policies="test-all"), table)
     assert "patients with no result may hide" in test_pages.words(app)
     for page in ("cohort", "watch", "limit", "result", "rule", "report", "compare"):
-        text = test_pages.words(test_pages.run(app.switch_page(f"pages/{page}.py")))
+        test_pages.run(app.switch_page(f"pages/{page}.py"))
+        if page == "rule":
+            app.main.button[0].click()
+            test_pages.run(app)
+        text = test_pages.words(app)
         assert words.AMONG_THE_TESTED in text.lower()
     scenario = scenario_of(read(table), policy="test-all")
     report = build_report(scenario, scenario.assess(), [])

@@ -13,6 +13,8 @@ from scout.rules.rounding import round_edges
 from scout.words import quoted
 
 _EDGES_TRIED = 12
+# Points that fall and then rise must stay at their lowest for this share of the recorded values.
+_NARROWEST_DIP = 0.15
 # At least this number or rank, this category, or a gap (None).
 Step = float | str | None
 
@@ -61,10 +63,20 @@ class Candidate:
 
     def allows(self, sizes: dict[Step, float]) -> bool:
         """Whether a clinician would sign points that move by so much at each step."""
-        signs = [np.sign(sizes[edge]) for edge in _edges(sizes)]
+        edges = _edges(sizes)
+        signs = [np.sign(sizes[edge]) for edge in edges]
         if sizes.get(None, 0.0) < 0 or -self.direction in filter(None, signs):
             return False
-        return all(a <= b if self.may_turn else a == b for a, b in pairwise(signs))
+        turns = [(low, high) for low, high in pairwise(edges) if sizes[low] * sizes[high] < 0]
+        return all(
+            self.may_turn and sizes[low] < 0 and self._is_wide(low, high) for low, high in turns
+        )
+
+    def _is_wide(self, low: float, high: float) -> bool:
+        """A narrow dip around the usual value would only be a way to score a gap as reassuring."""
+        between = self.steps[low] & ~self.steps[high]
+        recorded = between[~self.steps[None]] if None in self.steps else between
+        return bool(recorded.mean() >= _NARROWEST_DIP)
 
     def item(self, sizes: dict[Step, float]) -> Bands | Categories:
         edges = _edges(sizes)
