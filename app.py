@@ -5,8 +5,10 @@ from pathlib import Path
 import streamlit as st
 
 from scout import dashboard
+from scout.dashboard import link
 from scout.dashboard.answers import accept_decimal_commas
 from scout.dashboard.closed_tabs import drop_this_tab_when_closed
+from scout.dashboard.desk_start import start_from_the_rule_page
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
@@ -19,19 +21,35 @@ st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", la
 st.html(Path(dashboard.__file__).with_name("pages.css"))
 accept_decimal_commas()
 
-compare = st.Page("pages/compare.py", title="Compare")
-clinical = [
-    st.Page("pages/watch.py", title="Watch", default=True),
-    *(st.Page(step.page, title=f"{n}. {step.title}") for n, step in enumerate(STEPS, start=1)),
-    compare,
-]
-learn = st.Page("pages/learn.py", title="Learn")
-cascade = st.Page("pages/cascade.py", title="Language-model cascade")
-page = st.navigation({"": [*clinical, learn], "Beyond the clinic": [cascade]}, position="top")
+pages = {
+    "Explore": [
+        st.Page("pages/watch.py", title="Watch", default=True),
+        *(st.Page(step.page, title=step.title) for step in STEPS[:3]),
+        st.Page("pages/compare.py", title="Compare"),
+    ],
+    "Take to the ward": [
+        *(st.Page(step.page, title=step.title) for step in STEPS[3:]),
+        st.Page("pages/desk.py", title="Desk"),
+    ],
+    "Teach": [
+        st.Page("pages/learn.py", title="Learn"),
+        st.Page("pages/cascade.py", title="Language-model cascade"),
+    ],
+}
+page = st.navigation(pages, position="top")
 
-if page.title in [own.title for own in clinical]:
+# The Desk took over from this tab.
+if (
+    page.title == "Rule"
+    and "".join(filter(str.isalpha, st.query_params.get("tab", ""))).lower() == "runapilot"
+):
+    link.open_link({key: st.query_params.get_all(key) for key in st.query_params if key != "tab"})
+    start_from_the_rule_page()
+
+if page not in pages["Teach"]:
     with st.sidebar:
-        Sidebar(comparing=page.title == compare.title).ask()
+        Sidebar(comparing=page.title == "Compare").ask()
         st.caption(NOT_A_DEVICE)
+
 with inside_app():
     page.run()

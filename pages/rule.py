@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from scout.cohorts.cohort import Caution, CohortError
+from scout.cohorts.cohort import Caution
 from scout.dashboard import known_form, pilot_view, rule_form, rule_view, session
+from scout.dashboard.desk_start import RULE_FILE, start_from_the_rule_page
 from scout.dashboard.steps import link_to_next_step
-from scout.dashboard.widgets import escaped
+from scout.dashboard.ward_form import ask_file
+from scout.dashboard.widgets import escaped, explained, show_tabs
 from scout.rules.certificate import TooFewCasesError
 from scout.rules.later import Later
 from scout.rules.rule import Rule
@@ -20,7 +22,7 @@ Views = dict[str, Callable[[], None]]
 
 
 def saved_rule() -> tuple[Rule, Views]:
-    upload = pilot_view.ask_file("upload: rule file", "The rule file, which ends in .json")
+    upload = ask_file(RULE_FILE, "The rule file, which ends in .json")
     if upload is None:
         st.stop()
     rule = read_rule(upload.data)
@@ -74,13 +76,10 @@ def show_page() -> None:
     views |= {
         "Try a patient": lambda: rule_view.try_a_patient(rule),
         "Plan a pilot": lambda: pilot_view.show_plan(rule),
-        "Run a pilot": lambda: pilot_view.run_pilot(rule),
     }
-    tabs = st.tabs(list(views), key=f"rule tab of {len(views)}", on_change="rerun")
-    for tab, view in zip(tabs, views.values(), strict=True):
-        if tab.open:
-            with tab:
-                view()
+    show_tabs(views, f"rule tab of {len(views)}")
+    if st.button("Run a pilot of this rule, at the desk", icon=":material/assignment:"):
+        start_from_the_rule_page()
 
 
 st.title("A rule for the ward", anchor=False)
@@ -93,5 +92,5 @@ try:
 except TooFewCasesError as error:
     st.warning(f"**There are too few cases for a rule.** {escaped(error)}")
 except ValueError as error:
-    st.error(escaped(error.problem if isinstance(error, CohortError) else error))
+    st.error(escaped(explained(error)))
 link_to_next_step("Rule")

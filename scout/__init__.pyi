@@ -3,6 +3,8 @@ from .cohorts.head_start import head_start
 from .cohorts.reading.read import read_cohort
 from .cohorts.samples import load_sample
 from .cohorts.scenarios import simulate
+from .desk.desk import Desk, open_desk, start_desk
+from .desk.status import DeskStatus
 from .experiments.comparison import compare
 from .measures.from_log import estimate_from_log, read_log
 from .measures.practice import Practice
@@ -22,6 +24,8 @@ __all__ = [
     "Cohort",
     "CohortError",
     "Decision",
+    "Desk",
+    "DeskStatus",
     "Practice",
     "ProbabilityModel",
     "Rule",
@@ -35,9 +39,11 @@ __all__ = [
     "head_start",
     "load_sample",
     "make_policy",
+    "open_desk",
     "read_cohort",
     "read_log",
     "read_rule",
     "replay",
     "simulate",
+    "start_desk",
 ]

@@ -11,6 +11,8 @@ from functools import partial
 from pathlib import Path
 
 Place = str | os.PathLike[str]
+DESK_SUFFIX = ".desk"
+SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 def _is_a_stream(path: Path) -> bool:

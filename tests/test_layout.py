@@ -7,7 +7,7 @@ import scout
 
 LAYERS = [
     "cohorts", "models", "policies", "screening", "measures", "experiments", "rules", "pilots",
-    "wording", "charts", "report", "lessons", "cascade", "dashboard", "cli",
+    "desk", "wording", "charts", "report", "lessons", "cascade", "dashboard", "cli",
 ]  # fmt: skip
 
 

@@ -112,7 +112,7 @@ def test_accuracy_hides_missed_cases(seed, prevalence):
 
 
 def test_the_student_sees_only_the_results_they_ordered(seed):
-    clinic, actions = clinician.Clinic(seed), list(clinician.ACTIONS) * 10
+    clinic, actions = clinician.FeverClinic(seed), list(clinician.ACTIONS) * 10
     ill = clinic.patients.outcome
     results = clinic.notebook(actions)["Result"]
     assert (results != "unknown").tolist() == [action == clinician.TEST for action in actions]

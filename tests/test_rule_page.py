@@ -16,7 +16,7 @@ from tests.test_pages import labelled, opened, run, send, words
 from tests.test_rule import ward
 
 
-def on_tab(app, name, tabs=7):
+def on_tab(app, name, tabs=6):
     app.session_state[f"rule tab of {tabs}"] = name
     return run(app)
 
@@ -72,30 +72,21 @@ def test_no_card_is_shown_until_the_columns_are_ticked_and_the_choice_serves_eve
     assert list(features) == ["Age", "Temp °C", "Cough", "Rule score"]
 
 
-def test_a_saved_rule_is_tried_on_the_edge_and_piloted():
+def test_a_saved_rule_is_tried_on_the_edge():
     rule = scout.build_rule(read(ward()), max_missed=0.2, columns=["Temp °C"])
     app = send(choose_form(opened("rule", size=600), "saved"), as_json(rule), "rule.json")
     decisions = set()
     for value in (edge + step for edge in rule.items[0].edges for step in (-0.01, 0)):
-        on_tab(app, "Try a patient", 4).main.text_input[0].set_value(str(value).replace(".", ","))
+        on_tab(app, "Try a patient", 3).main.text_input[0].set_value(str(value).replace(".", ","))
         tested = bool(rule.needs_test(pd.DataFrame({"Temp °C": [value]}))[0])
-        assert ("says: test" if tested else "says: skip") in words(on_tab(app, "Try a patient", 4))
+        assert ("says: test" if tested else "says: skip") in words(on_tab(app, "Try a patient", 3))
         decisions.add(tested)
     assert decisions == {True, False}
-
-    new = ward(600, seed=1)
-    send(on_tab(app, "Run a pilot", 4), new.assign(Result=1 - new["Result"]))
-    assert "Stop. With 95% confidence" in words(on_tab(app, "Run a pilot", 4))
-    assert app.dataframe[0].value["Patient ID"].tolist() == new["Patient ID"].tolist()
-    app.button(key="upload: ward file forget").click()
-    assert not on_tab(app, "Run a pilot", 4).dataframe
-    assert "upload: ward file" not in app.session_state
 
 
 def test_a_classroom_takes_no_files(monkeypatch):
     monkeypatch.setenv(CLASSROOM_VARIABLE, "1")
-    app = on_tab(opened("rule", size=1000, checked=1), "Run a pilot")
-    assert "Uploads are off" in words(app)
+    app = opened("rule", size=1000, checked=1)
     assert len(labelled(app.radio, "Which kind of rule").options) == 3
     assert not app.file_uploader
 

@@ -28,8 +28,7 @@ MOST_AXES = 30
 
 def pack(assessment: Assessment) -> bytes:
     patients = len(assessment.calls)
-    stride = -(-patients // MOST_FRAMES)
-    frames = np.unique(np.append(np.arange(stride - 1, patients, stride), patients - 1))
+    stride, frames = frames_of(patients)
     arrays = _patients(assessment, frames) | _band(assessment, frames)
     costs = assessment.costs
     header: dict[str, Any] = {
@@ -56,6 +55,7 @@ def pack(assessment: Assessment) -> bytes:
         "maxRisk": assessment.run.clinic.max_risk,
         "hasAlwaysTest": bool(assessment.run.clinic.always_test),
         "hasGroups": assessment.grouped_by is not None,
+        "desk": None,
         "aimsAtTheEnd": assessment.entry.takes("alpha") and not assessment.promises_running_rate,
     }
     if costs is None:
@@ -65,6 +65,16 @@ def pack(assessment: Assessment) -> bytes:
     else:
         arrays["cost"] = np.cumsum(assessment.calls.costs(costs))[frames]
         arrays["bestCost"] = np.cumsum(assessment.best.costs(costs))[frames]
+    return as_bytes(header, arrays)
+
+
+def frames_of(patients: int) -> tuple[int, Integers]:
+    """One patient in so many is shown, and these are they."""
+    stride = -(-patients // MOST_FRAMES)
+    return stride, np.unique(np.append(np.arange(stride - 1, patients, stride), patients - 1))
+
+
+def as_bytes(header: dict[str, Any], arrays: dict[str, Floats]) -> bytes:
     header["arrays"] = {name: values.size for name, values in arrays.items()}
     text = json.dumps(header, allow_nan=False).encode()
     text += b" " * (-len(text) % 4)

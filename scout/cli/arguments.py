@@ -98,8 +98,10 @@ def reading_of(arguments: argparse.Namespace, names: Iterable[str]) -> dict[str,
     return reading
 
 
-def add_cohort(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", nargs="?", metavar="FILE", help="a table with a row per patient")
+def add_cohort(
+    parser: argparse.ArgumentParser, file: str = "a table with a row per patient"
+) -> None:
+    parser.add_argument("file", nargs="?", metavar="FILE", help=file)
     parser.add_argument("--sample", metavar="NAME", help=f"in place of FILE: {', '.join(BUILT_IN)}")
     parser.add_argument("--seed", type=int, default=0, help="seeds the coin and any shuffle")
     add_reading(parser, _READING)
@@ -142,7 +144,7 @@ def load_cohort(arguments: argparse.Namespace) -> tuple[Cohort, Origin]:
             f"{flag_for(next(iter(misplaced)))} only applies to {owner}. Leave it out."
         )
     if arguments.sample is not None:
-        return built_in(arguments.sample, arguments.seed, simulating, exclude)
+        return built_in(arguments.sample, arguments.seed or 0, simulating, exclude)
     if "outcome" not in reading:
         raise ValueError("Say which column holds the test's result, with --outcome COLUMN.")
     data = read_bytes(arguments.file)

@@ -1,6 +1,7 @@
 """Estimate missed cases and cost from an exported log, without the outcomes of the untested."""
 
 import argparse
+import warnings
 
 from scout.cli import output
 from scout.cli.arguments import add_settings, given
@@ -21,12 +22,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def main(arguments: argparse.Namespace) -> None:
     limits, _ = yardsticks(given(arguments, [MAX_MISSED.name]))
     log = read_log(arguments.log)
-    estimates = estimate_from_log(log, **given(arguments, (s.name for s in _SETTINGS)))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        estimates = estimate_from_log(log, **given(arguments, (s.name for s in _SETTINGS)))
+    notes = [str(own.message) for own in caught if own.category is UserWarning]
     if arguments.json:
-        output.print_json({"patients": len(log), "estimates": output.records(estimates)})
+        output.print_json(
+            {"patients": len(log), "estimates": output.records(estimates), "notes": notes}
+        )
         return
     output.print_table(estimates.loc[:, :"high"].round(1))
     output.paragraphs(
+        *notes,
         missed_share(estimates, limits),
         "Low and high are approximate 95% intervals. Cost is in needless tests, and a missed case "
         "counts as 10 of them unless you set the costs.",

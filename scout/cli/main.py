@@ -16,6 +16,7 @@ _COMMANDS = {
     "compare": "compare policies on the same patients",
     "report": "write a run up as one HTML file",
     "rule": "certify a fixed rule, apply it, or check it in a pilot",
+    "desk": "run a rule or scout on real patients, day after day",
     "estimate": "estimate missed cases and cost from an exported log",
     "cascade": "record or replay a cascade of two language models",
 }
@@ -62,7 +63,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 1
     except OSError as error:
-        cause = f"{error.filename or 'A file'}: {error.strerror or error}"
+        if error.errno is None:  # ours, which names its own remedy
+            return _refuse(str(error))
+        cause = f"{error.filename or 'A file'}: {error.strerror}"
         return _refuse(f"{cause}. Check the path, and that the disk has room.")
     except KeyboardInterrupt:
         return 130

@@ -14,7 +14,7 @@ import pandas as pd
 
 from scout.cohorts.cohort import Caution
 from scout.experiments.parallel import Progress
-from scout.files import check_writable, write_together
+from scout.files import SQLITE_SIGNATURE, check_writable, write_together
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -62,6 +62,10 @@ def check_destination(path: str | None, *inputs: str | None) -> None:
                 f"Writing to {path} would overwrite {source}, which this command reads. Choose "
                 "another name."
             )
+    if place.is_file():
+        with place.open("rb") as file:
+            if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
+                raise ValueError(f"{path} is a desk, or another database. Choose another name.")
     check_writable(place)
 
 

@@ -4,10 +4,12 @@ import math
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 from scipy.special import logit, ndtri
 
 from scout.arrays import Flags, Floats, Integers
@@ -48,48 +50,58 @@ class Term:
         return sides or [~gaps]
 
 
-class NumberTerms:
+class NumberTerms(Struct, frozen=True, tag="number", tag_field="kind"):
     """A numeric feature: its value, with gaps at the median, and whether it was missing."""
 
-    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
-        self.name = name
+    name: str
+    fill: float
+    marks_gaps: bool
+    # For a column of 0 and 1, what its two values are called.
+    contrast: str
+
+    @classmethod
+    def of(cls, name: str, column: "pd.Series[Any]", *more: float) -> Self:
         values = as_numbers(column)
         is_known = np.isfinite(values)
         known = values if is_known.all() else values[is_known]
         # A spread sample is enough for a fill, and spares sorting a very long column.
-        self._fill = float(np.median(known[:: len(known) // 25_000 + 1])) if len(known) else 0.0
-        self._marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
+        fill = float(np.median(known[:: len(known) // 25_000 + 1])) if len(known) else 0.0
+        marks_gaps = len(known) > 0 and len(values) - len(known) >= FEWEST_PER_TERM
         is_flag = all(((part == 0) | (part == 1)).all() for part in (known[:100], known))
         contrast = "yes vs no" if pd.api.types.is_bool_dtype(column) else "1 vs 0"
-        self.terms = [
-            Term(name, f"{name}: {contrast}" if is_flag else name, is_flag, ([0], [1]) * is_flag)
-        ]
-        if self._marks_gaps:
-            self.terms.append(Term(name, f"{name}: not recorded", True, ([None],)))
+        return cls(name, fill, marks_gaps, contrast if is_flag else "", *more)
+
+    @property
+    def terms(self) -> list[Term]:
+        gap = Term(self.name, f"{self.name}: not recorded", True, ([None],))
+        return [*self._terms_of_a_value(), *[gap] * self.marks_gaps]
+
+    def _terms_of_a_value(self) -> list[Term]:
+        if self.contrast:
+            return [Term(self.name, f"{self.name}: {self.contrast}", True, ([0], [1]))]
+        return [Term(self.name, self.name, False)]
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         values = as_numbers(column)
         gaps = ~np.isfinite(values)
-        filled = np.where(gaps, self._fill, values) if gaps.any() else values
-        return [filled, gaps.astype(np.float64)] if self._marks_gaps else [filled]
+        filled = np.where(gaps, self.fill, values) if gaps.any() else values
+        return [filled, gaps.astype(np.float64)] if self.marks_gaps else [filled]
 
     def cells(self, value: Any) -> list[float]:
         number = as_number(self.name, value)
         gap = not math.isfinite(number)
-        filled = self._fill if gap else number
-        return [filled, float(gap)] if self._marks_gaps else [filled]
+        filled = self.fill if gap else number
+        return [filled, float(gap)] if self.marks_gaps else [filled]
 
 
-class BentTerms(NumberTerms):
+class BentTerms(NumberTerms, frozen=True, tag="bent"):
     """A number with one slope up to a knot, and another above it."""
 
-    def __init__(self, name: str, column: "pd.Series[Any]", knot: float) -> None:
-        super().__init__(name, column)
-        self.knot = knot
-        self.terms[:1] = [
-            Term(name, f"{name}, up to {knot:,.12g}", False),
-            Term(name, f"{name}, above {knot:,.12g}", False),
-        ]
+    knot: float
+
+    def _terms_of_a_value(self) -> list[Term]:
+        labels = (f"{self.name}, {side} {self.knot:,.12g}" for side in ("up to", "above"))
+        return [Term(self.name, label, False) for label in labels]
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         values, *gaps = super().columns(column)
@@ -121,13 +133,13 @@ def knot_of(column: "pd.Series[Any]") -> float | None:
     return knot if min((known < knot).sum(), (known > knot).sum()) >= FEWEST_PER_TERM else None
 
 
-class ChanceTerms(NumberTerms):
+class ChanceTerms(NumberTerms, frozen=True, tag="chance"):
     """An existing score that is a chance. It enters the model as log-odds."""
 
-    def __init__(self, name: str, column: "pd.Series[Any]", certainty: float) -> None:
-        super().__init__(name, column)
-        self._certainty = certainty
-        self.terms[0] = Term(name, f"{name}, as log-odds", False)
+    certainty: float
+
+    def _terms_of_a_value(self) -> list[Term]:
+        return [Term(self.name, f"{self.name}, as log-odds", False)]
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         chance, *gaps = super().columns(column)
@@ -138,7 +150,7 @@ class ChanceTerms(NumberTerms):
         return [float(self._log_odds(np.array(chance))), *gap]
 
     def _log_odds(self, chance: Floats) -> Floats:
-        return np.asarray(logit(np.clip(chance / self._certainty, 0.001, 0.999)))
+        return np.asarray(logit(np.clip(chance / self.certainty, 0.001, 0.999)))
 
 
 def certainty_of(name: str, column: "pd.Series[Any]") -> float | None:
@@ -156,30 +168,47 @@ def certainty_of(name: str, column: "pd.Series[Any]") -> float | None:
     return 1.0 if column.max() <= 1 else None
 
 
-class CategoryTerms:
+class CategoryTerms(Struct, frozen=True, dict=True, tag="category", tag_field="kind"):
     """A categorical feature: one indicator for each category but the baseline."""
 
-    def __init__(self, name: str, column: "pd.Series[Any]") -> None:
-        self.name = name
+    name: str
+    baseline: str
+    others: tuple[str, ...]
+    # These share one indicator.
+    rare: tuple[str, ...]
+    marks_gaps: bool
+
+    @classmethod
+    def of(cls, name: str, column: "pd.Series[Any]") -> Self:
         counts = category_counts(column)
         rare = rare_categories(counts)
         common = [level for level in counts if level not in rare]
         natural = [level for level in common if level.casefold() in _NATURAL_BASELINES]
         baseline = (natural or common or [""])[0]
-        own = sorted(level for level in common if level != baseline)
+        others = tuple(sorted(level for level in common if level != baseline))
+        marks_gaps = bool(counts and column.isna().sum() >= FEWEST_PER_TERM)
+        return cls(name, baseline, others, tuple(sorted(rare)), marks_gaps)
 
-        self.terms = [
-            Term(name, f"{name}: {level} vs {baseline}", True, ([level], [baseline]))
-            for level in own
+    @cached_property
+    def terms(self) -> list[Term]:
+        name, baseline = self.name, self.baseline
+        return [
+            *(
+                Term(name, f"{name}: {o} vs {baseline}", True, ([o], [baseline]))
+                for o in self.others
+            ),
+            *[Term(name, f"{name}: rare values", True, (self.rare,))] * bool(self.rare),
+            *[Term(name, f"{name}: not recorded", True, ([None],))] * self.marks_gaps,
         ]
-        self._slots = dict.fromkeys(counts, -1) | {level: i for i, level in enumerate(own)}
-        if rare and common:
-            self._slots |= dict.fromkeys(rare, len(self.terms))
-            self.terms.append(Term(name, f"{name}: rare values", True, (rare,)))
-        self._gap_slot = -1
-        if counts and column.isna().sum() >= FEWEST_PER_TERM:
-            self._gap_slot = len(self.terms)
-            self.terms.append(Term(name, f"{name}: not recorded", True, ([None],)))
+
+    @cached_property
+    def _slots(self) -> dict[str, int]:
+        own = {level: slot for slot, level in enumerate((self.baseline, *self.others), start=-1)}
+        return own | dict.fromkeys(self.rare, len(self.others))
+
+    @property
+    def _gap_slot(self) -> int:
+        return len(self.terms) - 1 if self.marks_gaps else -1
 
     def columns(self, column: "pd.Series[Any]") -> list[Floats]:
         codes, levels = _coded(column)
@@ -205,6 +234,9 @@ class CategoryTerms:
                 stacklevel=2,
             )
         return self._gap_slot
+
+
+FeatureTerms = NumberTerms | BentTerms | ChanceTerms | CategoryTerms
 
 
 def as_numbers(column: "pd.Series[Any]") -> Floats:
@@ -251,12 +283,12 @@ def rare_categories(counts: dict[str, int]) -> set[str]:
     return rare if len(rare) > 1 else set()
 
 
-def terms_for(name: str, column: "pd.Series[Any]") -> NumberTerms | CategoryTerms:
+def terms_for(name: str, column: "pd.Series[Any]") -> FeatureTerms:
     if pd.api.types.is_datetime64_any_dtype(column):
         raise CohortError(f"“{name}” holds dates, which cannot be a feature. Leave it out.")
     if pd.api.types.is_numeric_dtype(column):
-        return NumberTerms(name, column)
-    return CategoryTerms(name, column)
+        return NumberTerms.of(name, column)
+    return CategoryTerms.of(name, column)
 
 
 def check_term_count(terms_by_feature: Mapping[str, int]) -> None:

@@ -8,10 +8,12 @@ import streamlit as st
 
 from scout.dashboard import link
 from scout.dashboard.answers import Answers
+from scout.dashboard.practice_view import show_practice
 from scout.dashboard.widgets import escaped, show_chart, show_table
 from scout.lessons import clinician
 from scout.lessons.course import LESSONS
 from scout.lessons.lesson import Exercise, Finding, Lesson
+from scout.lessons.practice import PRACTICE
 from scout.settings import Setting
 
 _DRAW = Setting("draw", 0, "Draw", "Which set of patients.", 0, 1_000_000, is_whole=True)
@@ -57,7 +59,8 @@ def show_lesson(lesson: Lesson) -> None:
     answers = answers_about(lesson)
     draw = answers.get(_DRAW.name, 0)
     seed = _SEEDS_PER_DRAW * draw
-    scenario = _experiment(lesson, guess, seed) if lesson.find else _game(lesson, guess, seed)
+    play = _practice if lesson is PRACTICE else _experiment if lesson.find else _game
+    scenario = play(lesson, guess, seed)
     with st.container(horizontal=True):
         if scenario and st.button("Open this on the main page"):
             link.open_link({"seed": seed, **scenario})
@@ -107,9 +110,20 @@ def _show_exercise(exercise: Exercise) -> None:
         st.expander(escaped(task)).markdown(escaped(worked))
 
 
+def _practice(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any] | None:
+    top, ward = st.container(), show_practice(seed)
+    if not ward.is_over:
+        return None
+    finding = ward.finding()
+    with top:
+        _reveal(lesson, guess, finding.right_guess, finding.answer)
+        show_chart(finding.chart)
+    return finding.link
+
+
 def _game(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
     game: clinician.Game = st.session_state.setdefault(f"game:{seed}", clinician.Game())
-    clinic = clinician.Clinic(seed)
+    clinic = clinician.FeverClinic(seed)
     notebook = clinic.notebook(game.actions)
     if game.patient < clinician.PATIENTS:
         _show_patient(clinic, game)
@@ -137,7 +151,7 @@ def _game(lesson: Lesson, guess: str, seed: int) -> Mapping[str, Any]:
     return {"cohort": "covid", "policy": "scout", "size": clinician.EXPERIENCE + clinician.PATIENTS}
 
 
-def _show_patient(clinic: clinician.Clinic, game: clinician.Game) -> None:
+def _show_patient(clinic: clinician.FeverClinic, game: clinician.Game) -> None:
     number, features = game.patient + 1, clinic.patients.features
     st.progress(game.patient / clinician.PATIENTS, f"Patient {number} of {clinician.PATIENTS}")
     with st.container(horizontal=True):

@@ -18,7 +18,7 @@ from scout.dashboard.known_form import ask_known_columns
 from scout.dashboard.memory import remembered
 from scout.dashboard.selection import UPLOAD
 from scout.dashboard.upload import current_upload
-from scout.dashboard.widgets import escaped, progress_bar
+from scout.dashboard.widgets import escaped, explained, progress_bar
 from scout.experiments.conditions import extra_tests, without_each
 from scout.experiments.scenario import Scenario
 from scout.measures.assessment import Assessment
@@ -98,8 +98,7 @@ def explaining_errors() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        problem = error.problem if isinstance(error, CohortError) else error
-        st.error(f"**These settings cannot be used.** {escaped(problem)}")
+        st.error(f"**These settings cannot be used.** {escaped(explained(error))}")
         st.stop()
 
 
@@ -113,13 +112,13 @@ def chosen_scenario() -> Scenario:
         return chosen
 
 
-def study(recipe: Recipe) -> RuleStudy:
+def study(wanted: Recipe) -> RuleStudy:
     chosen = chosen_scenario()
-    key = cohort_key(), chosen.options(), recipe
-    return remembered("rule", key, lambda: RuleStudy(chosen, recipe))
+    key = cohort_key(), chosen.options(), wanted
+    return remembered("rule", key, lambda: RuleStudy(chosen, wanted))
 
 
-def _recipe() -> Recipe:
+def recipe() -> Recipe:
     """The Rule page's rule. Without one, say what is needed and end the page."""
     patients = chosen_scenario().cohort
     with explaining_errors():
@@ -136,7 +135,7 @@ def scenario(*, with_the_rule: bool = False) -> Scenario:
     chosen = chosen_scenario()
     if not (with_the_rule or chosen.needs_a_rule):
         return chosen
-    own = study(_recipe())
+    own = study(recipe())
     with explaining_errors(), st.spinner("Building the rule…", show_time=True):
         return remembered(
             "played",
@@ -147,8 +146,8 @@ def scenario(*, with_the_rule: bool = False) -> Scenario:
 
 def run_key(*, with_the_rule: bool = False) -> tuple[Any, ...]:
     chosen = chosen_scenario()
-    recipe = _recipe() if with_the_rule or chosen.needs_a_rule else None
-    return cohort_key(), chosen.options(), recipe, with_the_rule
+    wanted = recipe() if with_the_rule or chosen.needs_a_rule else None
+    return cohort_key(), chosen.options(), wanted, with_the_rule
 
 
 def assessment() -> Assessment:

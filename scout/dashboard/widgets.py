@@ -1,7 +1,7 @@
 """Show text, tables and charts in a way that keeps users' text as text."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -9,7 +9,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from scout.cohorts.cohort import Caution
+from scout.cohorts.cohort import Caution, CohortError
 from scout.experiments.parallel import Progress
 from scout.spreadsheet import to_csv_bytes
 
@@ -22,6 +22,11 @@ def escaped(text: object) -> str:
     """Text that Markdown will show as it was typed."""
     joined = _FOUND_AFTER_ESCAPING.sub("\\g<0>\u2060", " ".join(str(text).split()))
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", joined)
+
+
+def explained(error: Exception) -> str:
+    """Without the name of the library's argument, which means nothing on a page."""
+    return error.problem if isinstance(error, CohortError) else str(error)
 
 
 def show_notes(notes: Iterable[str]) -> None:
@@ -84,6 +89,16 @@ def _cell_labels(key: str, names: Iterable[object]) -> str:
         for position, text in enumerate(texts, start=1)
     )
     return f"<style>@container (max-width: 680px) {{ {' '.join(rules)} }}</style>"
+
+
+def show_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
+    """Only the one that is open is worked out."""
+    for tab, view in zip(
+        st.tabs(list(views), key=key, on_change="rerun"), views.values(), strict=True
+    ):
+        if tab.open:
+            with tab:
+                view()
 
 
 def show_chart(figure: Any, key: str | None = None) -> None:

@@ -58,7 +58,7 @@ class Game:
 
 
 @dataclass(frozen=True)
-class Clinic:
+class FeverClinic:
     seed: int
 
     @cached_property

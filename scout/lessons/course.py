@@ -6,13 +6,14 @@ from scout.lessons.drift import DRIFT, FIXED_RULE
 from scout.lessons.ellipse import ELLIPSOID
 from scout.lessons.late import LATE
 from scout.lessons.pitfalls import GREEDY, RARE, SUSPICIOUS
+from scout.lessons.practice import PRACTICE
 from scout.lessons.predictive import PREDICTIVE
 from scout.lessons.real_sample import REAL_SAMPLE
 from scout.lessons.two_cutoffs import TWO_CUTOFFS
 
 _IN_ORDER = (
     BAND, ELLIPSOID, PRICE, CONSTANTS, GREEDY, DRIFT, RARE, PREDICTIVE, SUSPICIOUS, FIXED_RULE,
-    LATE, CLINICIAN, REAL_SAMPLE, TWO_CUTOFFS,
+    LATE, CLINICIAN, REAL_SAMPLE, TWO_CUTOFFS, PRACTICE,
 )  # fmt: skip
 LESSONS = {lesson.name: lesson for lesson in _IN_ORDER}
 TITLES = {own.name: f"{number}. {own.title}" for number, own in enumerate(_IN_ORDER, start=1)}

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from scout.lessons.clinician import Clinic
+from scout.lessons.clinician import FeverClinic
 from scout.lessons.course import LESSONS, TITLES
 from scout.lessons.lesson import Lesson
 from scout.lessons.real_sample import REAL_SAMPLE
@@ -15,7 +15,7 @@ _SEED = 0
 
 def _answer(lesson: Lesson) -> tuple[int, str]:
     if lesson.find is None:
-        return Clinic(_SEED).answer()
+        return FeverClinic(_SEED).answer()
     finding = lesson.find(_SEED, **lesson.defaults)
     return finding.right_guess, finding.answer
 

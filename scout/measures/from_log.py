@@ -1,6 +1,7 @@
 """Judge a policy as a clinic would have to: from its log, without the outcomes of the untested."""
 
 import os
+import warnings
 from typing import IO, Any
 
 import numpy as np
@@ -63,7 +64,7 @@ def estimate_from_log(
         costs: `miss_cost`, or the three losses. Cost is in needless tests.
     """
     _, prices = yardsticks(checked_settings("An estimate", COSTS, costs))
-    tested, chance, risk, outcome, guess = _columns(log)
+    tested, chance, risk, outcome, guess = _columns(log := _with_results_in(log))
     never, always = np.zeros(len(log), dtype=bool), np.ones(len(log), dtype=bool)
     # Whom each rule refers, if the logged policy tested them and if it did not.
     rules = {"logged policy": (always, guess == 1)}
@@ -142,6 +143,26 @@ def _unseen(
     # Only the upper end leans. The truth is often a count as small as 0, which a raised lower end
     # would miss.
     return np.array([estimate, estimate - Z_95 * np.sqrt(seen), estimate + shift + reach])
+
+
+def _with_results_in(log: pd.DataFrame) -> pd.DataFrame:
+    """A desk's log may have results out, and those that are back first are no fair sample."""
+    if "result_status" not in log or not {*_NEEDED} <= {*log}:
+        return log
+    out, lost = (log["result_status"] == word for word in ("awaited", "lost"))
+    by_coin = pd.to_numeric(log["test_probability"], errors="coerce") < 1
+    # A certain test misses nobody, whatever it finds.
+    kept = ~(out & by_coin).cummax() & ~((out | lost) & ~by_coin)
+    if not kept.any():
+        raise ValueError("No result is back in this log yet. Enter some, and export it again.")
+    if not kept.all():
+        warnings.warn(
+            f"This is about {int(kept.sum()):,} of the {len(log):,} patients. The rest have no "
+            "result yet, or came after a random test whose result is still out.",
+            stacklevel=3,
+        )
+    # A lost spot check is taken to have caught a wrong guess.
+    return log.assign(observed=log["observed"].mask(lost, log["guess"].eq(0) * 1.0))[kept]
 
 
 def _columns(log: pd.DataFrame) -> tuple[Floats, ...]:

@@ -1,16 +1,19 @@
 """Scale a table of features into a design matrix. Fitted once, on features alone."""
 
 from collections.abc import Mapping
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 from scout.arrays import Floats
 from scout.cohorts.cohort import CohortError, Truth, value_of
 from scout.cohorts.terms import (
     BentTerms,
     ChanceTerms,
+    FeatureTerms,
     NumberTerms,
     Term,
     certainty_of,
@@ -23,6 +26,15 @@ _MOST_TERMS_TO_BEND = 40
 _CLIP = 5.0
 _CHUNK = 4096
 _ENOUGH_TO_SCALE = 100_000
+
+
+class Scales(Struct, frozen=True):
+    """All that an encoding learnt from its reference, as data that can be stored."""
+
+    features: tuple[FeatureTerms, ...]
+    centre: tuple[float, ...]
+    spread: tuple[float, ...]
+    risk_score: str | None
 
 
 class Encoding:
@@ -44,10 +56,9 @@ class Encoding:
             if risk_score not in reference:
                 raise CohortError(f"The reference has no column “{risk_score}”.", "risk_score")
             if certainty := certainty_of(risk_score, reference[risk_score]):
-                chance = ChanceTerms(risk_score, reference[risk_score], certainty)
+                chance = ChanceTerms.of(risk_score, reference[risk_score], certainty)
                 self._features[risk_score] = chance
         self._reshape(reference)
-        self.terms: list[Term] = [t for feature in self._features.values() for t in feature.terms]
         check_term_count({f.name: len(f.terms) for f in self._features.values()})
         columns = self._columns(_enough_of(reference))
         self._centre = np.array([column.mean() for column in columns])
@@ -55,6 +66,23 @@ class Encoding:
         # Rounding leaves a constant column with a tiny spread, which must not be blown up.
         self._spread = np.where(spread > 1e-12 * np.abs(self._centre), spread, 1.0)
         self._adapt(reference)
+
+    @classmethod
+    def from_scales(cls, scales: Scales) -> Self:
+        encoding = cls.__new__(cls)
+        encoding._features = {feature.name: feature for feature in scales.features}
+        encoding._centre, encoding._spread = np.array(scales.centre), np.array(scales.spread)
+        encoding._risk_score = scales.risk_score
+        return encoding
+
+    @property
+    def scales(self) -> Scales:
+        centre, spread = (tuple(own.tolist()) for own in (self._centre, self._spread))
+        return Scales(tuple(self._features.values()), centre, spread, self._risk_score)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return [term for feature in self._features.values() for term in feature.terms]
 
     @property
     def width(self) -> int:
@@ -154,7 +182,7 @@ class BentEncoding(Encoding):
         for key, feature in self._features.items():
             may_bend = type(feature) is NumberTerms and key != self._risk_score
             if may_bend and (knot := knot_of(reference[key])) is not None:
-                self._features[key] = BentTerms(feature.name, reference[key], knot)
+                self._features[key] = BentTerms.of(feature.name, reference[key], knot)
 
 
 class UnitBallEncoding(Encoding):

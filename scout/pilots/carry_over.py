@@ -37,7 +37,7 @@ class Earlier:
         self._cells = their_cells(old).rename(columns=lambda name: new.table.called(name) or name)
         stored = rule.schema.result
         self._result = stored and (new.table.called(stored.name) or old.table.called(stored.name))
-        self._reported = {self._result, *statuses(rule, new.table, self._result or "")}
+        self._reported = {self._result, *statuses(rule.schema, new.table, self._result or "")}
         # For each new row, the old one's place, or −1.
         self._place = self._matches()
         self._is_left = ~np.isin(np.arange(len(old)), self._place)
@@ -143,7 +143,7 @@ class Earlier:
         """For each new row, whether the old result was out, or the new one is a correction."""
         name = self._result or ""
         old, new = (
-            one_status(statuses(self._rule, ward.table, name), len(ward))
+            one_status(statuses(self._rule.schema, ward.table, name), len(ward))
             for ward in (self._old, self._new)
         )
         is_out: Flags = (old[self._place] == Status.PRELIMINARY) | (new == Status.CORRECTED)

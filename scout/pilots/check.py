@@ -24,7 +24,7 @@ from scout.pilots.ward import WardFile
 from scout.rules.rule import Rule
 from scout.rules.scoring import TEST, TREAT
 from scout.rules.sides import Side, sides_of
-from scout.words import count_of, on_lines, quoted
+from scout.words import count_of, quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +103,10 @@ def check_ward_file(
     rule: Rule, ward: WardFile, audit: float | None, only: str | None = None
 ) -> RuleCheck:
     """`only` chooses one test, such as "Test=Culture", in a file with a row for each."""
-    field, rows = result_field(rule, ward.table, ward.choices), rows_of_one_test(ward.table, only)
+    field, rows = (
+        result_field(rule.schema, ward.table, ward.choices),
+        rows_of_one_test(ward.table, only),
+    )
     return judge(rule, record_of(rule, ward, field, audit, rows))
 
 
@@ -122,7 +125,7 @@ def _as_a_file(rule: Rule, cohort: Cohort) -> tuple[Table, Choices, ResultField]
         table = table.at(np.append(np.setdiff1d(table.cells.index, written.rows), written.rows))
     # The reader took the usual words in their usual sense, and the rule may know better.
     if stored and stored.is_reversed and fold(stored.name) == fold(field.name):
-        field = result_field(rule, table, choices)
+        field = result_field(rule.schema, table, choices)
     identifier = choices.identifier or table.called(rule.schema.identifier) or cohort.identifier
     return table, replace(choices, identifier=identifier), field
 
@@ -173,7 +176,7 @@ def _allowing_for_the_lost(
     never = record.has(Result.NEVER)
     tests = int((never & (record.says == TEST)).sum())
     facts = (
-        f"{count_of(int(never.sum()), 'result')} will never come ({on_lines(record.line[never])}): "
+        f"{count_of(int(never.sum()), 'result')} will never come ({record.where(never)}): "
         f"{count_of(tests, 'test')} and {count_of(int(never.sum()) - tests, 'audit')}. They are "
         "left out, which assumes that they are like the others on their side."
     )
@@ -202,13 +205,13 @@ def _on_results_out(record: Record, verdict: str) -> list[str]:
     if lost := int(record.rows_lost.sum()):
         notes.append(
             f"The test numbers show that {count_of(lost, 'row')} of this worklist went missing, "
-            f"the first just before line {record.line[record.rows_lost > 0][0]}. Each counts as "
+            f"just before {record.where(record.rows_lost > 0)}. Each counts as "
             "a result that is still out. Put them back."
         )
     if verdict == CONTINUE and out.any():
         sides = {"audit": out & (record.says != TEST), "test": out & (record.says == TEST)}
         each = " and ".join(
-            f"{count_of(int(own.sum()), name)} ({on_lines(record.line[own])})"
+            f"{count_of(int(own.sum()), name)} ({record.where(own)})"
             for name, own in sides.items()
             if own.any()
         )

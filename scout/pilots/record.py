@@ -1,5 +1,6 @@
 """The one record of a pilot: who was given which action, and what came of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +35,8 @@ class Record:
     result: Integers
     person: Integers
     group: Texts
-    line: Integers
+    # Words that point to some of the entries, such as "lines 4 and 9".
+    where: Callable[[Flags], str]
     # How many tests were ordered just before this one, and have lost their rows.
     rows_lost: Integers
     # False if the entries have been sorted, so that nothing says which came first.
@@ -57,13 +59,13 @@ def record_of(
     """Only `rows` count. A row with no recorded action is decided as it stands."""
     table, screened, recorded = ward.table, ward.screened, Recorded.of(rule, ward.table)
     audit, notes = recorded.share(audit), [*recorded.differences(ward), *ward.notes]
-    status_columns = statuses(rule, table, field.name)
+    status_columns = statuses(rule.schema, table, field.name)
     taken = {field.name, ward.identifier, *OWN_COLUMNS, *status_columns}
     taken |= {table.called(own.name) for own in rule.schema.fields}
     visits = Visits(ward, rows, [name for name in table.cells.columns if name not in taken])
     visits.check_one_test()
     results = np.full(len(ward), Result.BLANK)
-    results[rows] = read_results(rule, field, table.at(rows), ward.choices)
+    results[rows] = read_results(rule.schema, field, table.at(rows), ward.choices)
     status = one_status(status_columns, len(ward))
     results, rows = visits.last_word(as_reported(results, status), status, recorded.rows, notes)
 
@@ -74,7 +76,6 @@ def record_of(
             rule, ward, unrecorded, results, audit, bool(recorded.rows.any()), notes
         )
     reasons = recorded.cells[WHY].fillna(pd.Series(screened.reason, dtype="str"))[rows]
-    faults = int(reasons.str.contains(f"{ABSENT}|{CONVERTED}|{UNKNOWN}").sum())
 
     numbers, places = recorded.numbers, np.flatnonzero(rows)
     is_numbered = pd.Series(numbers[rows]).dropna().is_unique
@@ -96,12 +97,17 @@ def record_of(
         results[places],
         person_numbers(ward.keys)[places],
         recorded.groups(rule, screened.group)[places],
-        table.lines[places],
+        lambda own: on_lines(table.lines[places][own]),
         lost,
         is_numbered or not _seems_sorted(says[tested], results[tested]),
-        faults <= max(_FEW_SLIPS, len(places) / 5),
+        fits_the_rule(reasons),
         notes + _on_extra_tests(rows & ~is_ordered, results, table.lines),
     )
+
+
+def fits_the_rule(reasons: "pd.Series[str]") -> bool:
+    faults = int(reasons.str.contains(f"{ABSENT}|{CONVERTED}|{UNKNOWN}").sum())
+    return faults <= max(_FEW_SLIPS, len(reasons) / 5)
 
 
 def _audited(

@@ -23,10 +23,9 @@ from scout.cohorts.schema.results import (
     absent_result,
     outcome_key,
 )
-from scout.cohorts.schema.schema import further_codes
+from scout.cohorts.schema.schema import Schema, further_codes
 from scout.pilots.decisions import OWN_COLUMNS
 from scout.pilots.ward import guessed_notation
-from scout.rules.rule import Rule
 from scout.words import on_lines, quoted, quoted_list
 
 
@@ -49,9 +48,9 @@ _STATUSES = {
 _MOST_STATUSES = 12
 
 
-def result_field(rule: Rule, table: Table, choices: Choices) -> ResultField:
+def result_field(schema: Schema, table: Table, choices: Choices) -> ResultField:
     """How this file's results are written: as the study's were, unless the user says otherwise."""
-    stored = rule.schema.result
+    stored = schema.result
     if not (choices.outcome or stored):
         raise CohortError("Say which column holds the test's result.", "outcome")
     name = table.find(choices.outcome or (stored and stored.name), "outcome")
@@ -91,10 +90,10 @@ def _with_the_users_words(field: ResultField, column: Cells, choices: Choices) -
     return ResultField(field.name, *words, field.missing)
 
 
-def read_results(rule: Rule, field: ResultField, table: Table, choices: Choices) -> Integers:
+def read_results(schema: Schema, field: ResultField, table: Table, choices: Choices) -> Integers:
     """A `Result` for each row. A word that could mean either side is refused."""
     column = table.cells[field.name]
-    marks = rule.schema.marks(field.measured, table, choices) if field.measured else None
+    marks = schema.marks(field.measured, table, choices) if field.measured else None
     results = field.read(column, marks, units_beside(table, field.name))
     if (unclear := results == Result.UNCLEAR).any():
         words = quoted_list(map(cell_text, column[unclear].unique()))
@@ -114,9 +113,9 @@ def read_results(rule: Rule, field: ResultField, table: Table, choices: Choices)
     return results
 
 
-def statuses(rule: Rule, table: Table, result: str) -> dict[str, Integers]:
+def statuses(schema: Schema, table: Table, result: str) -> dict[str, Integers]:
     """Each row's `Status`, in each column that says whether a result is final."""
-    taken = {result, *OWN_COLUMNS, *(table.called(field.name) for field in rule.schema.fields)}
+    taken = {result, *OWN_COLUMNS, *(table.called(field.name) for field in schema.fields)}
     found = {
         name: _statuses(name, table.cells[name])
         for name in table.cells.columns

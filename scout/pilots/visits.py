@@ -40,6 +40,32 @@ def rows_of_one_test(table: Table, only: str | None) -> Flags:
     return column.isin(wanted).to_numpy()
 
 
+def refuse_several_tests(others: pd.DataFrame, visits: Cells, *, are_known: bool = True) -> None:
+    """Refuse a file with a row for each test, in which another test's result could count.
+
+    These are the rows that share their visit with another. Without an identifier, the visits are
+    not known, and only a column's name can tell.
+    """
+    for name, column in others.items():
+        differing = int((column.groupby(visits).nunique() > 1).sum())
+        is_named = _NAMES_A_TEST.fullmatch(fold(str(name)))
+        is_alike = (
+            are_known
+            and differing >= max(10, 0.9 * visits.nunique())
+            and is_text(column)
+            and column.nunique() <= min(_MOST_TESTS, differing / 2)
+            and not column.str.fullmatch(r"\d{1,2}").all()
+            and not looks_like_dates(column.dropna())
+        )
+        if (differing and is_named) or is_alike:
+            tests = list(map(cell_text, column.value_counts().index))
+            raise CohortError(
+                f"This file has a row for each test: {quoted(name)} has {quoted_list(tests)} for "
+                f"the same patients. Choose the one that counts here, as in “{name}={tests[0]}”.",
+                "only",
+            )
+
+
 class Visits:
     """Groups the chosen `rows` by patient and values. `others` are the ward's remaining columns."""
 
@@ -58,28 +84,9 @@ class Visits:
         self._visit = visit.mask(self._is_bare).groupby(self._people).ffill()
 
     def check_one_test(self) -> None:
-        """Refuse a file with a row for each test, in which another test's result could count."""
-        repeated = self._visit.duplicated(keep=False)
-        visits = self._visit[repeated]
-        for name, column in self._others[repeated].items():
-            differing = int((column.groupby(visits).nunique() > 1).sum())
-            is_named = _NAMES_A_TEST.fullmatch(fold(str(name)))
-            is_alike = (
-                self._ward.identifier
-                and differing >= max(10, 0.9 * visits.nunique())
-                and is_text(column)
-                and column.nunique() <= min(_MOST_TESTS, differing / 2)
-                and not column.str.fullmatch(r"\d{1,2}").all()
-                and not looks_like_dates(column.dropna())
-            )
-            if (differing and is_named) or is_alike:
-                tests = list(map(cell_text, column.value_counts().index))
-                raise CohortError(
-                    f"This file has a row for each test: {quoted(name)} has {quoted_list(tests)} "
-                    "for the same patients. Choose the one that the rule is for, as in "
-                    f"“{name}={tests[0]}”.",
-                    "only",
-                )
+        again = self._visit.duplicated(keep=False)
+        are_known = self._ward.identifier is not None
+        refuse_several_tests(self._others[again], self._visit[again], are_known=are_known)
 
     def last_word(
         self, results: Integers, status: Integers, is_recorded: Flags, notes: list[str]

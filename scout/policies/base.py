@@ -1,4 +1,4 @@
-"""What every policy does: propose, be told what the coin did, and learn each result."""
+"""What every policy does: propose what to do with each patient, and learn each result."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from scout.models.ellipsoid import Ellipsoid
 from scout.models.encoding import Encoding
 from scout.models.start import Start
 from scout.policies.arrivals import Arrivals
-from scout.policies.decision import Outlook, Proposal
+from scout.policies.decision import Outlook
 from scout.policies.limits import Limit
 
 _FIRST_HORIZON = 1000
@@ -62,8 +62,8 @@ class Results:
 class Policy(ABC):
     """A rule for whom to test. It keeps the refit schedule, and subclasses supply the rest.
 
-    The model is frozen between refits, so `look_ahead` scores those patients together. Each of
-    them then gets one `propose`, in order. A result may come at any later time, or never.
+    The model is frozen between refits, so `look_ahead` scores those patients together. A result
+    may come at any later time, or never.
     """
 
     encoding: ClassVar[type[Encoding]] = Encoding
@@ -80,8 +80,6 @@ class Policy(ABC):
         self._horizon = setup.horizon or _FIRST_HORIZON
         self._next_refit = 0
         self._new_results: dict[int, float] = {}
-        # By patient: stakes that `told` has left for `_settle`, when the result comes.
-        self._open_stakes: dict[int, Any] = {}
 
     def look_ahead(self, most: int) -> tuple[slice, Outlook]:
         """Refit if it is time. Then look at the waiting patients, up to the next refit."""
@@ -92,22 +90,11 @@ class Policy(ABC):
         self.seen += len(outlook.risk)
         return slice(shown.start, self.seen), outlook
 
-    def propose(self, cue: Any) -> Proposal:
-        """What to do with the next patient, given all that is known by now."""
-        proposal: Proposal = cue
-        return proposal
-
-    def told(self, patient: int, stake: Any, tested: bool) -> None:  # noqa: B027
-        """Hear what the coin did with a proposal that had a stake, if the clinic let it stand."""
-
     def learn(self, patient: int, outcome: float | None) -> None:
         """Take the result of a test that the loop ordered, or None if it is lost."""
         if outcome is not None:
             self._new_results[patient] = outcome
-            if outcome:
-                self._found_a_case(patient)
-        if patient in self._open_stakes:
-            self._settle(patient, outcome, self._open_stakes.pop(patient))
+        self._settle(patient, outcome)
 
     def overhear(self, patient: int, outcome: float) -> None:
         """Take the result of a patient who was left untested. It only teaches the model."""
@@ -137,10 +124,7 @@ class Policy(ABC):
     def _look_at(self, patients: slice, design: Floats) -> Outlook:
         """The outlook for these patients, or for the first few of them."""
 
-    def _found_a_case(self, patient: int) -> None:  # noqa: B027
-        """Hear at once that a test which the loop ordered was positive."""
-
-    def _settle(self, patient: int, outcome: float | None, stake: Any) -> None:  # noqa: B027
+    def _settle(self, patient: int, outcome: float | None) -> None:  # noqa: B027
         """Act at once on a result, without waiting for the next refit."""
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
 from itertools import repeat
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.special import expit
@@ -49,6 +49,12 @@ REASON_WORDS = (
 )
 
 
+class Stake(Protocol):
+    """What a policy must book if a proposal stands."""
+
+    def place(self, patient: int, tested: bool) -> None: ...
+
+
 @dataclass(eq=False, slots=True)
 class Proposal:
     """What a policy would do with one patient. It is fixed before the coin is tossed."""
@@ -59,8 +65,7 @@ class Proposal:
     guess: int
     reason_if_tested: int
     reason_if_untested: int
-    # Whatever the policy needs back when it is told what the coin did.
-    stake: Any = None
+    stake: Stake | None = None
 
     @classmethod
     def to_test(cls, guess: int, reason: int) -> "Proposal":
@@ -71,9 +76,9 @@ class Proposal:
 class Outlook:
     """What a policy makes of the next patients, all at once, under its present model."""
 
-    # One for each patient, to be handed to `Policy.propose`. For most policies no result can
-    # change a proposal before the next refit, so the cue is the proposal itself.
-    cues: Iterable[Any]
+    # One for each patient. Each is drawn only once the one before has been dealt with, so it may
+    # rest on all that is known by then.
+    proposals: Iterable[Proposal]
     risk: Floats
     # Everyone whose risk lies between the edges is tested. For apple tasting they are the
     # exploration zone instead. NaN where a policy has neither.

@@ -3,6 +3,7 @@
 import math
 from array import array
 from bisect import bisect
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -77,7 +78,8 @@ class _Estimate:
         total = self._exposure + exposure
         if (bound := self._bound(total)) > allowance:
             return None
-        return Proposal(0.0, guess, Reason.CONFIDENT, Reason.CONFIDENT, (self, guess, total, bound))
+        stake = _Skip(self, guess, total, bound)
+        return Proposal(0.0, guess, Reason.CONFIDENT, Reason.CONFIDENT, stake)
 
     def enter(self, patient: int, guess: int, total_exposure: Floats, bound: float) -> None:
         self._exposure, self.history[patient] = total_exposure, bound
@@ -92,6 +94,16 @@ class _Estimate:
         spread = exposure.item(1) + self._variance_along(exposure[2:]) + 3
         reach = 2 * spread * math.log(math.sqrt(spread / 3) / (2 * self._delta) + 1)
         return exposure.item(0) + math.sqrt(reach)
+
+
+class _Skip(NamedTuple):
+    estimate: _Estimate
+    guess: int
+    total_exposure: Floats
+    bound: float
+
+    def place(self, patient: int, tested: bool) -> None:
+        self.estimate.enter(patient, self.guess, self.total_exposure, self.bound)
 
 
 # For a patient outside the band: the estimate that covers them, their t, and their exposure.
@@ -125,19 +137,15 @@ class TrustingScout(ModelledPolicy):
         self._step: Floats = np.zeros(setup.width)
         self._cases_found = 0.0
 
-    def propose(self, cue: tuple[Proposal, _Candidate | None]) -> Proposal:
-        test, candidate = cue
+    def _propose(self, test: Proposal, candidate: _Candidate | None) -> Proposal:
         if candidate is None:
             return test
         estimate, t, exposure = candidate
         allowance = estimate.limit.allowance(t, self._cases_found)
         return estimate.skip_within(allowance, exposure, test.guess) or test
 
-    def told(self, patient: int, stake: tuple[_Estimate, int, Floats, float], tested: bool) -> None:
-        stake[0].enter(patient, *stake[1:])
-
-    def _found_a_case(self, patient: int) -> None:
-        self._cases_found += 1.0
+    def _settle(self, patient: int, outcome: float | None) -> None:
+        self._cases_found += outcome or 0.0
 
     def bounds(self) -> dict[Limit, Floats]:
         return {
@@ -192,4 +200,4 @@ class TrustingScout(ModelledPolicy):
         otherwise = Reason.BUDGET_SPENT if self._is_warm else Reason.WARM_UP
         reason = np.where(inside, Reason.INSIDE_THE_BAND, otherwise)
         tests = proposals(len(score), 1.0, score > 0, reason, reason)
-        return Outlook(zip(tests, candidates, strict=True), expit(score), expit(low), expit(high))
+        return Outlook(map(self._propose, tests, candidates), expit(score), expit(low), expit(high))

@@ -55,7 +55,7 @@ def narrowed(
         ranged = with_a_range(field, numbers[field.name].dropna().to_numpy(), field.name == score)
         return _with_nameable_codes(ranged, cohort)
 
-    result = schema.result and _nameable_results(schema.result, cohort)
+    result = schema.result and nameable_results(schema.result, cohort)
     return structs.replace(schema, fields=tuple(map(narrow, schema.fields)), result=result)
 
 
@@ -131,7 +131,7 @@ def _with_nameable_codes(field: NumberField, cohort: Cohort) -> NumberField:
     return structs.replace(field, missing=tuple(codes))
 
 
-def _nameable_results(result: ResultField, cohort: Cohort) -> ResultField:
+def nameable_results(result: ResultField, cohort: Cohort) -> ResultField:
     words = {
         part: tuple(word for word in getattr(result, part) if may_name(cohort, result.name, word))
         for part in ("ill", "well", "neither", "missing")

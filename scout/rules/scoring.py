@@ -15,11 +15,11 @@ from scout.cohorts.groups import Groups
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.table import Table
 from scout.cohorts.schema.fields import Field, Values
-from scout.cohorts.schema.schema import UNKNOWN, Read
+from scout.cohorts.schema.schema import UNKNOWN, Read, Schema
 from scout.cohorts.schema.written import cells_of
 from scout.cohorts.sharing import EVERYONE, WITHHELD
 from scout.measures.summary import Calls
-from scout.screening.conditions import Matcher
+from scout.screening.conditions import Condition, Matcher
 from scout.words import quoted
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class Screened:
         return Calls(self.test, (self.says == TREAT) | (self.test & ill), ill)
 
 
-class _Reasons:
+class Reasons:
     """Gathers the reasons to test. Each patient keeps the first that applies."""
 
     def __init__(self, patients: int) -> None:
@@ -92,15 +92,7 @@ def screen_cohort(rule: "Rule", cohort: Cohort) -> Screened:
 
 
 def decide(rule: "Rule", read: Read, patients: int) -> Screened:
-    reasons, values = _Reasons(patients), read.values
-    _test_the_doubtful(read, reasons)
-    for condition in rule.always_test:
-        name, own = quoted(condition.column), values[condition.column]
-        reasons.test(own.stated.isna().to_numpy(), f"{name} is not recorded")
-        if condition.value != WITHHELD:  # a category that the schema does not list is in doubt
-            matches = Matcher(condition, rule.schema.field(condition.column).reference)
-            phrase = condition.phrase.format(condition.value)
-            reasons.test(matches.of_values(own), f"always tested: {name} {phrase}")
+    reasons, values = before_any_score(rule.schema, rule.always_test, read, patients), read.values
 
     # Added in one fixed order, so that a total does not depend on who else is there.
     points, spreads, (lowest, total, highest) = {}, {}, np.zeros((3, patients))
@@ -137,12 +129,24 @@ def decide(rule: "Rule", read: Read, patients: int) -> Screened:
     return Screened(codes, reasons.reason, points, total, lowest, highest, group, read)
 
 
-def _test_the_doubtful(read: Read, reasons: _Reasons) -> None:
+def before_any_score(
+    schema: Schema, always_test: Sequence[Condition], read: Read, patients: int
+) -> Reasons:
+    """Whoever has a cell in doubt, or meets an always-test condition, is tested."""
+    reasons = Reasons(patients)
     for name, values in read.values.items():
         if name in read.unusable:
             reasons.test(True, f"{quoted(name)} {read.unusable[name]}")
         for doubt in values.doubts:
             reasons.test(doubt.rows, f"{quoted(name)} {UNKNOWN}: it {doubt.fault}")
+    for condition in always_test:
+        name, own = quoted(condition.column), read.values[condition.column]
+        reasons.test(own.stated.isna().to_numpy(), f"{name} is not recorded")
+        if condition.value != WITHHELD:  # a category that the schema does not list is in doubt
+            matches = Matcher(condition, schema.field(condition.column).reference)
+            phrase = condition.phrase.format(condition.value)
+            reasons.test(matches.of_values(own), f"always tested: {name} {phrase}")
+    return reasons
 
 
 def groups_of(field: Field, values: Values, edges: Sequence[float]) -> Texts:

@@ -16,7 +16,15 @@ from scout.screening.loop import Screening
 from scout.screening.patient import PatientReader
 from scout.settings import Setting
 
-_HORIZON = Setting("horizon", 1000, "Patients planned", "", 1, 1e9, is_whole=True)
+HORIZON = Setting(
+    "horizon",
+    1000,
+    "Patients planned",
+    "How many patients are expected in all.",
+    1,
+    1e9,
+    is_whole=True,
+)
 
 
 @dataclass(slots=True)
@@ -149,7 +157,7 @@ def make_policy(
     """
     if (entry := entry_for(name)).name == RULE:
         raise ValueError("To use a rule on live patients, give it to start_desk.")
-    planned = None if horizon is None else _HORIZON.checked(horizon)
+    planned = None if horizon is None else HORIZON.checked(horizon)
     features, extra = (
         (reference.features, reference.extra)
         if isinstance(reference, Cohort)

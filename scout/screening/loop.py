@@ -1,13 +1,16 @@
 """The one loop. Live use and a replay both meet their patients here."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from functools import cache
+from typing import Protocol
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from scout.policies.arrivals import Arrivals
 from scout.policies.base import Policy
 from scout.policies.decision import Outlook, Proposal, Reason
-from scout.screening.laboratory import Laboratory
 from scout.streams import stream
 
 # This many patients' arrays stay in the processor's cache.
@@ -26,14 +29,26 @@ class Block:
     tested: list[bool]
 
 
+class ResultSource(Protocol):
+    """Hands the policy each result when it is back."""
+
+    @property
+    def out(self) -> object:
+        """True if a result may come back after a patient who is not tested."""
+
+    def attend(self, patient: int, tested: bool, policy: Policy) -> None: ...
+
+
 class Screening:
     """Puts each patient to the policy, applies the clinic's rules, and tosses the coin."""
 
-    def __init__(self, policy: Policy, arrivals: Arrivals, seed: int) -> None:
+    def __init__(self, policy: Policy, arrivals: Arrivals, seed: int, tossed: int = 0) -> None:
         self.policy, self._arrivals = policy, arrivals
         self._coin = stream(seed, "coin")
+        # Each patient has their own toss, so work that is taken up again never redraws one.
+        self._coin.bit_generator.advance(tossed)  # type: ignore[attr-defined]
 
-    def meet(self, laboratory: Laboratory | None = None) -> Block:
+    def meet(self, laboratory: ResultSource | None = None) -> Block:
         """Decide about the next waiting patients, one by one. Live use has its own laboratory."""
         policy = self.policy
         patients, outlook = policy.look_ahead(_MOST_AT_ONCE)
@@ -46,19 +61,27 @@ class Screening:
         )
         proposals, tests = [], []
         numbers = range(patients.start, patients.stop)
-        for patient, cue, toss, rule in zip(
-            numbers, outlook.cues, tosses.tolist(), rules.tolist(), strict=True
+        for patient, proposal, toss, rule in zip(
+            numbers, outlook.proposals, tosses.tolist(), rules.tolist(), strict=True
         ):
-            proposal = policy.propose(cue)
             if rule and (
                 rule == _ALWAYS_TESTED or (proposal.probability < 1 and not proposal.guess)
             ):
                 proposal = Proposal.to_test(proposal.guess, rule)
             tested = toss < proposal.probability
             if proposal.stake is not None:
-                policy.told(patient, proposal.stake, tested)
+                proposal.stake.place(patient, tested)
             if laboratory is not None and (tested or laboratory.out):
                 laboratory.attend(patient, tested, policy)
             proposals.append(proposal)
             tests.append(tested)
         return Block(patients, outlook, proposals, tests)
+
+
+def one_thread() -> AbstractContextManager[object]:
+    """The matrices are small. Threads gain nothing, and cost tenfold when the cores are busy."""
+    limited: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    return limited
+
+
+_thread_pools = cache(ThreadpoolController)

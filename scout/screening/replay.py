@@ -1,12 +1,10 @@
 """Play a cohort to a policy: live use, with a laboratory that holds the hidden outcomes."""
 
 import warnings
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
 
 from scout.arrays import Floats, Integers
 from scout.cohorts.cohort import Cohort
@@ -18,7 +16,7 @@ from scout.screening.calendar import calendar_of
 from scout.screening.clinic import Clinic, checked_clinic
 from scout.screening.intake import Intake
 from scout.screening.laboratory import Laboratory
-from scout.screening.loop import Screening
+from scout.screening.loop import Screening, one_thread
 from scout.screening.record import Record
 from scout.screening.run import LedgerTrace, Run
 from scout.screening.troubles import troubles
@@ -88,8 +86,7 @@ def play(
     laboratory = Laboratory(outcome, calendar.days if calendar else np.zeros(len(cohort)), clinic)
     record = Record(len(cohort))
 
-    # The matrices are small. Threads gain nothing, and cost tenfold when the cores are busy.
-    with _thread_pools().limit(limits=1, user_api="blas"):
+    with one_thread():
         player = intake.policy(cohort.features, len(cohort), cohort.earlier, hindsight)
         screening = Screening(player, intake.arrivals, seed)
         while player.seen < len(cohort):
@@ -102,11 +99,6 @@ def play(
     columns |= record.timing(laboratory, calendar, clinic.turnaround)
     decisions = pd.DataFrame(columns if groups is None else columns | {"group": groups}, copy=False)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, refits, clinic)
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
 
 
 def arrival_order(patients: int, seed: int, shuffle: bool) -> Integers:

@@ -14,8 +14,8 @@ from scout.wording.untested import AMONG_THE_TESTED
 from scout.words import count_of, exact_percent, percent, percent_beside, quoted
 
 NOT_A_DEVICE = (
-    "SCOUT is for exploring and teaching. It is not a medical device: do not use it to decide "
-    "about a patient's care."
+    "SCOUT is for exploring, teaching and studies. It is not a medical device: outside an approved "
+    "study, do not use it to decide about a patient's care."
 )
 _ABOVE_EARLIER = "Above earlier"
 # The log's own words for these would mislead a reader.

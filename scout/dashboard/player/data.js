@@ -31,7 +31,7 @@ function kindOf(run, frame) {
   const reason = run.reasons[run.reason[frame]];
   if (reason === "always tested" || reason === "above the risk cap") return "always";
   if (run.tested[frame]) return reason === "spot check" || reason === "exploring" ? "spot" : "tested";
-  if (run.calledIll[frame]) return run.ill[frame] ? "treated" : "alarm";
+  if (run.calledIll[frame]) return run.ill[frame] === 0 ? "alarm" : "treated";
   return run.ill[frame] ? "missed" : "home";
 }
 

@@ -34,7 +34,7 @@ function drawErrors(plot, run, frame) {
  */
 function drawLimit(plot, run, frame, limit, placing, several) {
   const [rate, peak, breach, bound] = ["Rate", "Peak", "Breach", "Bound"].map((name) => run[limit.key + name]);
-  const top = Math.max((several ? 1.45 : 1.25) * limit.share, 1.08 * largest(peak));
+  const top = Math.max((several ? 1.45 : 1.25) * limit.share, 1.08 * largest(peak), run.desk ? 1.08 * largest(bound) : 0);
   plot.timeAxes(run, 0, run.end, { y: [0, top], yTicks: percentTicks(top, several ? 3 : 5), ...placing });
   const { blue, green, red } = plot.theme;
   const label = (words, values, colour, rise) => {

@@ -24,6 +24,8 @@ class Player {
     this.find("cost-panel").hidden = !run.cost;
     this.find("along").hidden = this.find("clinic").hidden = !run.calendar;
     this.find("out-panel").hidden = !run.calendar?.isLate;
+    this.find("hindsight").hidden = Boolean(run.desk);
+    this.find("errors-panel").hidden = Boolean(run.desk) && !run.limits.length;
     this.find("scrubber").max = run.last;
     const names = run.limits.map((limit) => limit.name);
     this.say("errors-title", `${capital(names.join(" and ") || "wrong calls")} so far`);
@@ -153,14 +155,15 @@ class Player {
     setAxis(run, this.find("along").value === "days");
     const plot = (name) => new Plot(this.find(name), this.theme);
     drawPatients(plot("patients"), run, frame, this.find("window").value === "latest");
-    drawErrors(plot("errors"), run, frame);
+    if (!this.find("errors-panel").hidden) drawErrors(plot("errors"), run, frame);
+    this.describe();
+    if (run.desk) return;
     drawThreshold(plot("band"), run, frame);
     drawTotals(plot("tests"), run, frame, run.tests, run.bestTests, true);
     if (run.cost) drawTotals(plot("cost"), run, frame, run.cost, run.bestCost, false);
     if (run.calendar) drawWorkload(plot("workload"), run, frame);
     if (run.calendar?.isLate) drawResultsOut(plot("out"), run, frame);
     this.drawModel(plot);
-    this.describe();
   }
 
   /** @param {(name: string) => Plot} plot */
@@ -190,18 +193,25 @@ class Player {
     this.find("scrubber").setAttribute("aria-valuetext", position);
     this.say("position", position);
     this.say("sentence", sentenceOn(run, frame));
+    this.count();
+    if (run.desk) return this.say("errors-note", deskLinesInWords(run));
     this.say("errors-note", errorsInWords(run, frame));
     this.say("band-note", ruleInWords(run, frame));
     this.say("tests-note", excessInWords(run.tests[frame], run.bestTests[frame], run.best, (n) => countOf(n, "test")));
     if (run.cost) this.say("cost-note", excessInWords(run.cost[frame], run.bestCost[frame], run.best, (n) => `${whole(n)} so far`));
     if (run.calendar) this.say("workload-note", workloadInWords(run, frame));
     if (run.calendar) this.say("out-note", resultsOutInWords(run, frame));
+  }
+
+  count() {
+    const { run, frame } = this;
+    const [would, known] = [run.desk === "silent" ? "would be " : "", run.desk ? "known " : ""];
     const counters = {
-      tested: run.tests,
-      "sent home": run.sentHome,
-      "called positive, no test": run.treated,
-      "missed cases": run.missed,
-      "false alarms": run.falseAlarms,
+      [`${would}tested`]: run.tests,
+      [`${would}sent home`]: run.sentHome,
+      [`${would}called positive, no test`]: run.treated,
+      [`${known}missed cases`]: run.missed,
+      [`${known}false alarms`]: run.falseAlarms,
       ...(run.hasAlwaysTest ? { "always tested": run.alwaysTested } : {}),
     };
     const list = this.find("counters");
@@ -209,9 +219,9 @@ class Player {
     Object.entries(counters).forEach(([label, totals], position) => {
       if (!list.children[position]) {
         const entry = list.appendChild(document.createElement("div"));
-        entry.appendChild(document.createElement("dt")).textContent = label;
-        entry.appendChild(document.createElement("dd"));
+        entry.append(document.createElement("dt"), document.createElement("dd"));
       }
+      list.children[position].firstChild.textContent = label;
       list.children[position].lastChild.textContent = whole(totals[frame]);
     });
   }

@@ -20,6 +20,8 @@ interface Packed {
   hasAlwaysTest: boolean;
   hasGroups: boolean;
   aimsAtTheEnd: boolean;
+  /** A desk's history has no oracle, band or model, and `ill` is NaN where there is no result. */
+  desk: "silent" | "live" | null;
   arrays: Record<string, number>;
   patient: Float32Array;
   reason: Float32Array;

@@ -29,7 +29,25 @@ function bandInWords(lower, upper) {
 }
 
 /** @param {Run} run @param {number} frame */
+function deskSentenceOn(run, frame) {
+  const [risk, ill] = [run.risk[frame], run.ill[frame]];
+  const untested = run.calledIll[frame] ? "treated without a test" : "sent home";
+  const action = run.tested[frame] ? "was sent for a test" : `${run.desk === "silent" ? "would have been" : "was to be"} ${untested}`;
+  const opening = Number.isFinite(risk) ? `had a predicted risk of ${percent(risk)} and ` : "";
+  const result = Number.isNaN(ill) ? "There is no result." : `The result was ${ill ? "positive" : "negative"}.`;
+  return `Patient ${whole(run.patient[frame])} ${opening}${action} (${run.reasons[run.reason[frame]]}). ${result}`;
+}
+
+/** @param {Run} run */
+function deskLinesInWords(run) {
+  if (!run.limits.length) return "";
+  const actual = run.desk === "silent" ? "The solid line is what would have happened." : "The untested have no results, so the true rate is unknown.";
+  return `The dotted line is the ${chosenPercent(run.confidence)} bound, up to the first result that is out. ${actual}`;
+}
+
+/** @param {Run} run @param {number} frame */
 function sentenceOn(run, frame) {
+  if (run.desk) return deskSentenceOn(run, frame);
   const [risk, chance, tested] = [run.risk[frame], run.chance[frame], run.tested[frame]];
   const action = tested ? "tested" : run.calledIll[frame] ? "called positive without a test" : "sent home";
   const why = {

@@ -4,7 +4,7 @@ import math
 
 from scout.arrays import Flags, Floats
 from scout.policies.limits import Limit, Mistake
-from scout.policies.spot_checks.ledger import Ledger
+from scout.policies.spot_checks.ledger import Bet, Ledger
 from scout.policies.spot_checks.plan import Plan
 from scout.policies.spot_checks.planner import Planner
 
@@ -28,16 +28,26 @@ class Account:
         self.plan: Plan | None = None
         self._promised_from = float(promised_from)
         self._per_patient, self._per_case = limit.allowance(1.0, 0.0), limit.allowance(0.0, 1.0)
-        self._cases_found = 0.0
+        self.cases_found = 0.0
+        # For each spot check still out.
+        self._guesses: dict[int, int] = {}
 
-    def count_a_case(self) -> None:
-        """For a case found by a test that the policy or the clinic's conditions ordered."""
-        self._cases_found += 1.0
+    def enter(self, patient: int, bet: Bet, guess: int, tested: bool) -> None:
+        self.ledger.enter(patient, bet, tested)
+        if tested:
+            self._guesses[patient] = guess
+
+    def learn(self, patient: int, outcome: float | None) -> None:
+        """Only for a test that the policy or the clinic's conditions ordered."""
+        if outcome:
+            self.cases_found += 1.0
+        if patient in self._guesses:
+            self.ledger.close(patient, outcome == self._guesses.pop(patient))
 
     def allowance(self, t: float) -> float:
         """A: the mistakes allowed by the group's patient t."""
         counted = t if t > self._promised_from else self._promised_from
-        return self._per_patient * counted + self._per_case * self._cases_found
+        return self._per_patient * counted + self._per_case * self.cases_found
 
     def replan(self, margins: Floats, may_skip: Flags, seen: float, horizon: float) -> None:
         """Plan for patients like these. `seen` and `horizon` count the group's own patients."""

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
@@ -18,45 +17,14 @@ from scout.policies.limits import Limit, Mistake, band, limits_in
 from scout.policies.modelled import ModelledPolicy
 from scout.policies.spot_checks import rates
 from scout.policies.spot_checks.account import Account
-from scout.policies.spot_checks.ledger import Bet, Ledger
+from scout.policies.spot_checks.ledger import Ledger
+from scout.policies.spot_checks.wager import Wager
 
 # The penalty has drawn the scores towards zero already, and the ledger covers overconfidence.
 _SHARE_OF_VARIANCE = 0.5
-# A fee cut to fit must not end up over the ceiling by rounding.
-_CLEARANCE = 1e-9
-# A fee this far below zero needs a test that is as good as certain.
-_LOWEST_FEE = -20.0
-
-
-@dataclass(eq=False, slots=True)
-class _Stake:
-    """A bet on one account's ledger, that a patient's guess is right."""
-
-    account: Account
-    bet: Bet
-    guess: int
-    # The model's chance that the guess is wrong, and the entry that it therefore expects.
-    doubt: float
-    expected_entry: float
-
-
-def _by_coin(account: Account, bet: Bet, guess: int, doubt: float) -> Proposal:
-    expected = rates.expected_entry(bet.probability, bet.fee, bet.charge, bet.refund, doubt)
-    stake = _Stake(account, bet, guess, doubt, expected)
-    return Proposal(bet.probability, guess, Reason.SPOT_CHECK, Reason.CONFIDENT, stake)
-
-
-def _cut_to_fit(planned: _Stake, headroom: float) -> Proposal | None:
-    """With a fee that fits through the gate, unless that costs more than it saves."""
-    if headroom < _LOWEST_FEE or (plan := planned.account.plan) is None:
-        return None
-    bet = planned.bet.at_fee(headroom - _CLEARANCE)
-    cut = _by_coin(planned.account, bet, planned.guess, planned.doubt)
-    return cut if plan.beats_a_certain_test(bet, cut.stake.expected_entry) else None
-
 
 # For patients of one group and score: the group, a certain test, and the bets planned instead.
-_Cue = tuple[int, Proposal, list[Proposal]]
+_Cue = tuple[int, Proposal, list[tuple[Wager, Proposal]]]
 
 
 class _Cues(dict[int, _Cue]):
@@ -101,7 +69,7 @@ class SpotCheckScout(ModelledPolicy):
             ]
             for group, size in enumerate(self._group_sizes)
         ]
-        self._seen_in_group = [0.0] * len(self.accounts)
+        self.seen_in_group = [0.0] * len(self.accounts)
         # By group: the risks between which everyone is tested.
         self._edges = np.tile([0.0, 1.0], (len(self.accounts), 1))
         self._cues = _Cues(self._cue)
@@ -124,30 +92,34 @@ class SpotCheckScout(ModelledPolicy):
     def _own_part(self, group: int, patients: int) -> int:
         return patients * self._group_sizes[group] // sum(self._group_sizes)
 
-    def propose(self, cue: _Cue) -> Proposal:
+    def _propose(self, cue: _Cue) -> Proposal:
         group, best, planned = cue
-        self._seen_in_group[group] = t = self._seen_in_group[group] + 1.0
+        self.seen_in_group[group] = t = self.seen_in_group[group] + 1.0
         # The patient takes the guess whose ledger asks for the lower chance of a test.
-        for option in planned:
-            account, bet = option.stake.account, option.stake.bet
+        for wager, option in planned:
+            account, bet = wager.account, wager.bet
             headroom = account.ledger.headroom(bet.rate, account.allowance(t))
-            allowed = option if bet.fee <= headroom else _cut_to_fit(option.stake, headroom)
+            allowed = option if bet.fee <= headroom else wager.cut_to_fit(headroom)
             if allowed is not None and allowed.probability < best.probability:
                 best = allowed
         return best
 
-    def told(self, patient: int, stake: _Stake, tested: bool) -> None:
-        stake.account.planner.forecast += stake.expected_entry
-        stake.account.ledger.enter(patient, stake.bet, tested)
-        if tested:
-            self._open_stakes[patient] = stake
+    def recall(self, patient: int, wager: Wager | None, tested: bool) -> None:
+        """Book the next patient on the terms that were recorded, whatever would be planned now."""
+        if patient == self.seen:
+            self.look_ahead(len(self._arrivals))
+        self.seen_in_group[self._arrivals.groups[patient]] += 1.0
+        if wager is None:
+            return
+        wager.place(patient, tested)
+        # Another planner may have lowered the ratchet, and no later bet may be above it.
+        if (plan := wager.account.plan) and plan.bets[0].rate > wager.bet.rate:
+            wager.account.plan = None
+            self._cues.clear()
 
-    def _found_a_case(self, patient: int) -> None:
+    def _settle(self, patient: int, outcome: float | None) -> None:
         for account in self.accounts[self._arrivals.groups[patient]]:
-            account.count_a_case()
-
-    def _settle(self, patient: int, outcome: float | None, stake: _Stake) -> None:
-        stake.account.ledger.close(patient, outcome == stake.guess)
+            account.learn(patient, outcome)
 
     def bounds(self) -> dict[Limit, Floats]:
         return {
@@ -172,7 +144,7 @@ class SpotCheckScout(ModelledPolicy):
         for group, accounts in enumerate(self.accounts):
             if not accounts:
                 continue
-            own, seen = recent.in_group(group), self._seen_in_group[group]
+            own, seen = recent.in_group(group), self.seen_in_group[group]
             score, always = scores[own], recent.always_tested[own]
             horizon = max(self._own_part(group, self._horizon), 1)
             while horizon <= seen:  # the group is larger than the reference suggested
@@ -197,7 +169,8 @@ class SpotCheckScout(ModelledPolicy):
         steps = rates.steps_of(self._calibration.corrected(score))
         kinds = steps * len(self.accounts) + groups
         cues = map(self._cues.__getitem__, kinds.tolist())
-        return Outlook(cues, expit(score), *self._edges.take(groups, axis=0).T)
+        edges = self._edges.take(groups, axis=0).T
+        return Outlook(map(self._propose, cues), expit(score), *edges)
 
     def _cue(self, kind: int) -> _Cue:
         step, group = divmod(kind, len(self.accounts))
@@ -207,7 +180,8 @@ class SpotCheckScout(ModelledPolicy):
                 sign, reason = account.limit.sign(score), Reason.INSIDE_THE_BAND
                 position = rates.bin_of(sign * score)
                 if (bet := account.plan.bets[position]).probability < 1:
-                    planned.append(_by_coin(account, bet, int(sign > 0), rates.DOUBTS[position]))
+                    wager = Wager.of(account, bet, int(sign > 0), rates.DOUBTS[position])
+                    planned.append((wager, wager.proposal()))
         # Anyone with a planned bet gets a certain test only if the gate is shut.
         reason = Reason.BUDGET_SPENT if planned else reason
         test = Proposal.to_test(int(score > 0), reason if self._is_warm else Reason.WARM_UP)

@@ -1,0 +1,84 @@
+"""Show a desk: where it stands, its worklist, its history and its protocol."""
+
+import streamlit as st
+
+from scout.charts.desk import pack_desk
+from scout.charts.rule import pilot_interval
+from scout.dashboard.player import show_player
+from scout.dashboard.widgets import download, escaped, offer_file, show_chart, show_notes
+from scout.desk import tables
+from scout.desk.desk import Desk, inside
+from scout.desk.history import History
+from scout.desk.status import DeskStatus, overdue
+from scout.pilots.evidence import CONFIRMED, STOP
+from scout.report.desk import printable_protocol, printable_worklist
+from scout.wording import desk as wording
+from scout.wording.pilot import action_counts
+
+_MOST_SHOWN = 2000
+_OUT, _ALL = "Results still out, overdue first", "Everyone"
+
+
+def show_standing(history: History, status: DeskStatus) -> None:
+    with st.container(horizontal=True, gap="large"):
+        for label, count in wording.counts(history, status).items():
+            st.metric(label, f"{count:,}", width="content")
+    if not status.patients:
+        return
+    first, *rest = wording.standing(history, status)
+    show = {STOP: st.error, CONFIRMED: st.success}.get(status.verdict or "", st.info)
+    show(f"**{escaped(first)}** {escaped(' '.join(rest))}")
+    show_notes(status.notes)
+
+
+def show_overdue(history: History) -> None:
+    if late := overdue(history):
+        st.warning(f"**Overdue results: {len(late):,}.** Chase them, or mark them as lost.")
+        _show_rows(history, late[:_MOST_SHOWN])
+
+
+def _show_rows(history: History, patients: list[int]) -> None:
+    rows = tables.worklist(history, patients).loc[:, : tables.ON_THE_DESK].fillna("")
+    st.dataframe(rows, hide_index=True, height=min(300, 38 + 35 * len(rows)))
+
+
+def show_worklist(history: History) -> None:
+    if not history.decided:
+        st.info("There are no patients yet. Add the first ones above.")
+        return
+    days = [decided.at[:10] for decided in history.decided]
+    options = [*sorted(set(days), reverse=True), _OUT, _ALL]
+    chosen = st.selectbox("Worklist", options, width=300)
+    if chosen == _OUT:
+        patients = list(filter(history.is_out, range(len(days))))
+    else:
+        patients = [patient for patient, day in enumerate(days) if chosen in (day, _ALL)]
+    rows = tables.worklist(history, patients)
+    st.caption(f"{action_counts(rows['Action'])} An audit is a test too.")
+    _show_rows(history, (patients if chosen == _OUT else patients[::-1])[:_MOST_SHOWN])
+    if len(patients) > _MOST_SHOWN:
+        st.caption(f"{_MOST_SHOWN:,} are shown. The download has them all.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        offer_file(
+            "The worklist, to print", "worklist.html", lambda: printable_worklist(history, patients)
+        )
+        download(rows, "worklist")
+
+
+def show_history(desk: Desk, status: DeskStatus) -> None:
+    if not status.patients:
+        st.info("There are no patients yet.")
+        return
+    if (check := status.check) and len(check.history) and check.audits_add_up:
+        for side, own in check.histories.items():
+            show_chart(pilot_interval(own, side))
+        st.caption("The line is the best estimate so far. The band holds however often you look.")
+    show_player(pack_desk(*inside(desk)))
+
+
+def show_protocol(history: History) -> None:
+    st.subheader("The protocol", anchor=False)
+    st.markdown(escaped(wording.in_brief(history)))
+    for heading, points in wording.protocol(history).items():
+        st.markdown("\n".join([f"**{heading}**\n", *(f"- {escaped(own)}" for own in points)]))
+    offer_file("The protocol, to print", "protocol.html", lambda: printable_protocol(history))

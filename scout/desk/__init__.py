@@ -1,0 +1,1 @@
+"""The desk: one file that remembers every patient, decision and result."""

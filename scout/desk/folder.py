@@ -1,0 +1,37 @@
+"""The one folder in which the page keeps desks. It knows them only by name."""
+
+import os
+import re
+from pathlib import Path
+
+from scout.files import DESK_SUFFIX
+
+FOLDER_VARIABLE = "SCOUT_DESKS"
+_NAME = re.compile(r"[^\W_](?:[\w -]{0,58}\w)?")
+_DEVICES_OF_WINDOWS = re.compile(r"con|prn|aux|nul|(?:com|lpt)\w", re.IGNORECASE)
+
+
+def folder() -> Path:
+    return Path(os.environ.get(FOLDER_VARIABLE) or "~/.scout/desks").expanduser().absolute()
+
+
+def _is_a_name(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and not _DEVICES_OF_WINDOWS.fullmatch(name)
+
+
+def desk_names() -> list[str]:
+    """The one that was last written to comes first."""
+    files = (own for own in folder().glob(f"*{DESK_SUFFIX}") if _is_a_name(own.stem))
+    own = (file for file in files if file.is_file() and not file.is_symlink())
+    return [file.stem for file in sorted(own, key=lambda file: -file.stat().st_mtime_ns)]
+
+
+def path_of(name: str) -> Path:
+    path = folder() / f"{name}{DESK_SUFFIX}"
+    if not _is_a_name(name) or path.is_symlink():
+        raise ValueError(
+            "Give the desk a name of up to 60 letters, digits, spaces and hyphens, such as "
+            "“Ward 7 urine study”."
+        )
+    folder().mkdir(0o700, parents=True, exist_ok=True)
+    return path
