@@ -12,6 +12,11 @@ from contextlib import contextmanager
 from playwright.sync_api import sync_playwright
 
 SCOUT = (sys.executable, "-m", "scout")
+GROUPS = {
+    "Explore": ("Watch", "Cohort", "Choose a limit", "Result", "Compare"),
+    "Take to the ward": ("Rule", "Report", "Desk"),
+    "Teach": ("Learn",),
+}
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
@@ -67,7 +72,9 @@ def wait_until_idle(page):
 
 
 def go_to(page, title):
-    page.get_by_test_id("stTopNavLink").filter(has_text=title).last.click()
+    group = next(own for own, titles in GROUPS.items() if title in titles)
+    page.get_by_test_id("stTopNavSection").filter(has_text=group).last.click()
+    page.get_by_test_id("stTopNavDropdownLink").filter(has_text=title).last.click()
     wait_until_idle(page)
 
 

@@ -173,7 +173,8 @@ def test_a_laboratory_export_is_matched_through_a_spreadsheet_and_strangers_are_
     desk = scout.start_desk(None, wards.crp_rule(), key=["MRN", "Date"])
     notes_on(
         desk,
-        b"MRN,Date,CRP\n0071,2026-03-14,9\n0071,2026-03-20,>80\n0072,2026-03-20,3 g\n73,2026-03-20,2",
+        b"MRN,Date,CRP\n0071,2026-03-14,9\n0071,2026-03-20,>80\n"
+        b"0072,2026-03-20,3 g\n73,2026-03-20,2",
     )
     lab = (
         "MRN;Date;Result;Status\n71.0;20/03/2026;Negative;Preliminary\n71;20/03/2026;Positive;Final\n"

@@ -36,8 +36,8 @@ _READING = (
     "sheet", "separator", "encoding",
 )  # fmt: skip
 _MATTER_AT_THE_START = (
-    "desk", "file", "key", "audit", "silent", "horizon", "sample", "outcome", "positive", "features",
-    "exclude", "risk_score", "always_test", "max_risk", "bands", "protocol",
+    "desk", "file", "key", "audit", "silent", "horizon", "sample", "outcome", "positive",
+    "features", "exclude", "risk_score", "always_test", "max_risk", "bands", "protocol",
     *(own.name for own in (*LIMITS, DELTA, STRICT, LIMIT_BY, PROMISE)),
 )  # fmt: skip
 _EXPORTS = {

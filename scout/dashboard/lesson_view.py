@@ -59,7 +59,7 @@ def show_lesson(lesson: Lesson) -> None:
     answers = answers_about(lesson)
     draw = answers.get(_DRAW.name, 0)
     seed = _SEEDS_PER_DRAW * draw
-    play = _practice if lesson is PRACTICE else _experiment if lesson.find else _game
+    play = _practice if lesson.name == PRACTICE.name else _experiment if lesson.find else _game
     scenario = play(lesson, guess, seed)
     with st.container(horizontal=True):
         if scenario and st.button("Open this on the main page"):

@@ -7,9 +7,11 @@ import pandas as pd
 
 from scout.desk.entries import AWAITED, LOST
 from scout.desk.history import History
+from scout.pilots.decisions import AUDITED
 from scout.screening.run import LOG_FORMAT_VERSION
 
 ON_THE_DESK = "Result on the desk"
+_AUDIT = "test all the same, though "
 
 
 def patients_table(history: History, patients: Sequence[int]) -> pd.DataFrame:
@@ -39,6 +41,7 @@ def worklist(history: History, patients: Sequence[int]) -> pd.DataFrame:
     parts = pd.DataFrame([history.decided[p].typed for p in patients], columns=history.opening.key)
     said = [AWAITED if history.is_out(own) else history.result(own) for own in patients]
     listed = pd.concat([parts, table[list(names)].rename(columns=names)], axis=1)
+    listed["Why"] = listed["Why"].mask(listed["Action"] == AUDITED, _AUDIT + listed["Why"])
     listed[ON_THE_DESK] = pd.array(said, "str")
     return listed.assign(**{result.name: ""} if result else {})
 

@@ -63,7 +63,7 @@ class PracticeWard:
     def finding(self) -> Finding:
         status, patients = self.desk.status(), self.desk.patients
         is_spared = patients["action"] == "audit"
-        weekly = is_spared.groupby(patients.index // PER_WEEK + 1).mean()
+        weekly = is_spared.astype(float).groupby(patients.index // PER_WEEK + 1).mean()
         missed, cases = int(patients["result"][is_spared].sum()), int(patients["result"].sum())
         last = float(weekly.iloc[-1])
         answer = (

@@ -124,6 +124,8 @@ def _each_day(history: History) -> list[str]:
     follow = "Test those marked “test” or “audit”. If in doubt, test, and record it as an override."
     if history.is_silent:
         follow = "Test everyone as usual. “Audit” marks those who would have gone untested."
+    elif history.rule and history.rule.treat_as:
+        follow += f" “Treat” means {quoted(history.rule.treat_as)}."
     steps = [
         f"Add each new patient, with their {quoted_list(opening.key)}, and {columns}.",
         follow,
@@ -173,10 +175,11 @@ def _on_one_bound(terms: ScoutTerms, row: dict[Any, Any], status: DeskStatus) ->
     name, group = MISTAKE_NAMES[Mistake(row["limit"])], row["group"]
     where = quoted(group) if terms.groups[group] >= FEWEST_TO_NAME else "a small group"
     opening = "With" if group == EVERYONE and not terms.limit_by else f"In {where}, with"
+    when = "up to the oldest spot check still out" if status.out else "so far"
     line = (
-        f"{opening} {_confidence(terms)} confidence, {name} "
-        f"{'would ' if terms.is_silent else ''}number at most {row['bound']:,} so far, and the "
-        f"limit of {exact_percent(row['share'])} allows {row['allowed']:,}."
+        f"{opening} {_confidence(terms)} confidence, {name} {'would ' if terms.is_silent else ''}"
+        f"number at most {row['bound']:,} {when}. The limit of {exact_percent(row['share'])} "
+        f"allows {row['allowed']:,}."
     )
     if row["bound"] > row["allowed"]:
         line += " That is above the limit, so everyone is tested until there is room again."
