@@ -1,6 +1,6 @@
 from .cohorts.cohort import Cohort, CohortError
 from .cohorts.head_start import head_start
-from .cohorts.reading.read import read_cohort
+from .cohorts.reading import read_cohort
 from .cohorts.samples import load_sample
 from .cohorts.scenarios import simulate
 from .desk.desk import Desk, open_desk, start_desk

@@ -5,19 +5,21 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from scout.cohorts.cells.dates import DATE_ORDERS
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.head_start import head_start
 from scout.cohorts.origin import BUILT_IN, Origin, built_in, flag_for
-from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
-from scout.cohorts.reading.dates import DATE_ORDERS
-from scout.cohorts.reading.earlier import (
+from scout.cohorts.reading import (
+    EVERY_COLUMN,
     OWN_CHOICES,
+    Choices,
     about_the_earlier_file,
     build_earlier,
     earlier_table,
+    open_sheets,
+    read_bytes,
+    read_cohort,
 )
-from scout.cohorts.reading.read import read_cohort
-from scout.cohorts.reading.sources import open_sheets, read_bytes
 from scout.cohorts.scenarios import DIMENSIONS, PREVALENCE, SIGNAL, SIZE
 from scout.measures.practice import Practice
 from scout.policies.registry import SETTINGS

@@ -17,7 +17,7 @@ from scout.cli.arguments import (
     show_only,
 )
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.sources import open_sheets, pick_sheet
+from scout.cohorts.reading import open_sheets, pick_sheet
 from scout.desk import tables
 from scout.desk.desk import inside, open_desk, start_desk, take
 from scout.desk.entries import REMARKS, RESULTS

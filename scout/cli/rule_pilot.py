@@ -6,8 +6,7 @@ from pathlib import Path
 from scout.cli import output
 from scout.cli.arguments import add_reading, add_settings, reading_of
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.sources import open_sheets, pick_sheet
+from scout.cohorts.reading import Choices, open_sheets, pick_sheet
 from scout.pilots.check import check_ward_file
 from scout.pilots.decisions import ACTION, AUDIT
 from scout.pilots.ward import WardFile

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from scout.arrays import Floats, Integers
-from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.terms import as_number, as_numbers, is_gap
 from scout.words import plain_number, quoted
 

@@ -8,8 +8,8 @@ from pandas.api.types import is_numeric_dtype
 
 from scout.cohorts.cohort import PERCENTAGES, Cohort, CohortError
 from scout.cohorts.notes import Note, NoteKind, arranged, one_by_one
-from scout.cohorts.reading.traps import giveaway, ill_score_lower
 from scout.cohorts.terms import category_counts, certainty_of
+from scout.cohorts.traps import giveaway, ill_score_lower
 from scout.words import quoted, quoted_list
 
 # What the reader may have said of a column that is no longer true once it is the risk score.

@@ -6,7 +6,7 @@ from pathlib import Path
 from scout.bundled import SAMPLE_FOLDER
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.notes import Note, NoteKind, arranged
-from scout.cohorts.reading.read import read_cohort
+from scout.cohorts.reading import read_cohort
 
 
 @dataclass(frozen=True)

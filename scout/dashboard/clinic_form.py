@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from scout.cohorts.cells.text import cell_text
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import usual_edges
 from scout.cohorts.origin import as_text
-from scout.cohorts.reading.table import cell_text
 from scout.cohorts.sharing import may_be_listed
 from scout.dashboard.answers import Answers
 from scout.dashboard.selection import about_the_cohort
@@ -24,7 +24,7 @@ _FIRST_PER_DAY = 40.0
 
 
 class ClinicForm:
-    def __init__(self, cohort: Cohort, columns: "Columns") -> None:
+    def __init__(self, cohort: Cohort, columns: "ClinicColumns") -> None:
         self._cohort, self._columns = cohort, columns
         self._shared, self._own = Answers(), about_the_cohort()
 
@@ -143,7 +143,7 @@ class ClinicForm:
         return {LIMIT_BY.name: name, "bands": edges}
 
 
-class Columns:
+class ClinicColumns:
     """What the form needs to know of a cohort's columns, worked out once."""
 
     def __init__(self, cohort: Cohort) -> None:

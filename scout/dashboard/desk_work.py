@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from scout.cohorts.reading.sources import open_sheets, pick_sheet
+from scout.cohorts.reading import open_sheets, pick_sheet
 from scout.cohorts.schema.fields import CategoryField, Field
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import remembered

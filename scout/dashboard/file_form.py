@@ -6,12 +6,9 @@ from typing import Any
 import streamlit as st
 
 from scout.bundled import SAMPLE_FOLDER
-from scout.cohorts.reading.columns import Columns
-from scout.cohorts.reading.dates import DATE_ORDERS
-from scout.cohorts.reading.kinds import Kind
-from scout.cohorts.reading.names import names_an_outcome
-from scout.cohorts.reading.outcome import distinct_results
-from scout.cohorts.reading.table import Sheets, Table
+from scout.cohorts.cells.dates import DATE_ORDERS
+from scout.cohorts.cells.names import names_an_outcome
+from scout.cohorts.reading import Columns, Kind, Sheets, Table, distinct_results
 from scout.cohorts.schema.results import ILL_WORDS, WELL_WORDS, outcome_key
 from scout.dashboard.memory import remembered
 from scout.dashboard.selection import select_upload

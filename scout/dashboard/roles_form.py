@@ -6,10 +6,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from scout.cohorts.cells.names import names_the_patient
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.kinds import Kind
-from scout.cohorts.reading.names import names_the_patient
+from scout.cohorts.reading import Choices, Kind
 from scout.dashboard.file_form import columns_of
 from scout.dashboard.upload import Upload
 

@@ -11,7 +11,7 @@ from scout.cohorts.origin import BUILT_IN
 from scout.cohorts.scenarios import SCENARIOS
 from scout.dashboard import link, selection, session
 from scout.dashboard.answers import Answers
-from scout.dashboard.clinic_form import ClinicForm, Columns, typed_edges
+from scout.dashboard.clinic_form import ClinicColumns, ClinicForm, typed_edges
 from scout.dashboard.glossary import GLOSSARY
 from scout.dashboard.memory import remembered
 from scout.dashboard.selection import CONFIDENCE, SEED, UPLOAD, WHAT_TO_LIMIT
@@ -193,7 +193,7 @@ class Sidebar:
         if cohort is None:
             st.caption("These settings appear once your file has been read.")
             return
-        columns = remembered("clinic columns", session.cohort_key(), lambda: Columns(cohort))
+        columns = remembered("clinic columns", session.cohort_key(), lambda: ClinicColumns(cohort))
         for_scout = any(entry.bound_is_proved for entry in entries)
         in_groups = for_scout or POLICIES[RULE] in entries
         self._options |= ClinicForm(cohort, columns).ask(for_scout=for_scout, in_groups=in_groups)

@@ -6,10 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from scout.cohorts.cells.text import cell_text
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.earlier import earlier_table
-from scout.cohorts.reading.kinds import Kind
-from scout.cohorts.reading.table import Table, cell_text
+from scout.cohorts.reading import Kind, Table, earlier_table
 from scout.dashboard.file_form import (
     ENCODINGS,
     KEPT,

@@ -4,7 +4,8 @@ from typing import Any
 
 import streamlit as st
 
-from scout.cohorts.reading.table import Table, as_cells
+from scout.cohorts.cells.text import as_cells
+from scout.cohorts.reading import Table
 from scout.cohorts.schema.schema import Schema
 from scout.dashboard.answers import Answers, forget_answers
 from scout.dashboard.memory import forget_results

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading import Choices, Table
 from scout.cohorts.schema.schema import Schema
 from scout.cohorts.sharing import EVERYONE
 from scout.desk.entries import (

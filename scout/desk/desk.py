@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from scout.cohorts.cohort import Caution, Cohort
-from scout.cohorts.reading.choices import Choices, as_texts
-from scout.cohorts.reading.sources import Source, open_sheets, pick_sheet
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading import Choices, Source, Table, as_texts, open_sheets, pick_sheet
 from scout.desk import tables
 from scout.desk.deciding import Newcomers, ScoutAtTheDesk
 from scout.desk.entries import (

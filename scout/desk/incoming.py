@@ -7,8 +7,7 @@ import pandas as pd
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Caution, CohortError
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading import Choices, Table
 from scout.cohorts.schema.keys import identifier_texts
 from scout.cohorts.schema.results import Result, ResultField
 from scout.desk.deciding import Newcomer, Newcomers

@@ -5,10 +5,11 @@ from functools import reduce
 
 import pandas as pd
 
+from scout.cohorts.cells.dates import looks_like_dates, moments
+from scout.cohorts.cells.names import names_a_day
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.dates import looks_like_dates, moments
-from scout.cohorts.reading.names import names_a_day
-from scout.cohorts.reading.table import Cells, Table
+from scout.cohorts.reading import Table
 from scout.cohorts.schema.keys import identifier_texts, patient_keys
 from scout.words import on_lines, quoted, quoted_list
 

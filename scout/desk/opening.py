@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from msgspec import structs
 
+from scout.cohorts.cells.text import as_cells, fold
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
-from scout.cohorts.reading.choices import as_texts
-from scout.cohorts.reading.table import as_cells, fold
+from scout.cohorts.reading import as_texts
 from scout.cohorts.schema.schema import Schema
 from scout.cohorts.schema.written import cells_of, schema_of
 from scout.cohorts.sharing import EVERYONE

@@ -46,8 +46,8 @@ class DeskStatus:
         verdict: A rule's "continue", "stop" or "confirmed". None for `scout`.
         check: A rule's `RuleCheck`, with its interval. None for `scout`.
         bounds: For `scout`, a row for each `limit` and `group`: the limit's `share`, the `bound`
-            on the mistakes up to the oldest spot check out, how many are `allowed` so far, and the `mistakes`
-            that results have shown, which in a silent trial are all of them. Otherwise None.
+            on the mistakes up to the oldest spot check out, how many are `allowed` so far, and the
+            `mistakes` that results have shown: in a silent trial, all of them. Otherwise None.
         blind_window: How many untested patients `scout`'s limit does not cover yet.
         notes: Whatever needs attention, in sentences.
     """

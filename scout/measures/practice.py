@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags
+from scout.cohorts.cells.text import cell_text
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.table import cell_text
 from scout.cohorts.schema.results import ILL_WORDS, WELL_WORDS, outcome_key
 from scout.words import quoted, quoted_list
 

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells.text import Cells, as_cells, cell_text
 from scout.cohorts.cohort import Caution
 from scout.cohorts.groups import for_each_value
 from scout.cohorts.notes import Note
-from scout.cohorts.reading.table import Cells, as_cells, cell_text
 from scout.cohorts.schema.results import Result, absent_result, outcome_key
 from scout.pilots.decisions import (
     ACTION,

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags
+from scout.cohorts.cells.text import fold
 from scout.cohorts.cohort import Caution, Cohort
 from scout.cohorts.notes import Note
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.table import Table, fold
+from scout.cohorts.reading import Choices, Table
 from scout.cohorts.schema.results import Result, ResultField
 from scout.cohorts.schema.written import cells_of
 from scout.measures.untested import with_the_untested

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats
+from scout.cohorts.cells.categories import same_category, spelling_key
+from scout.cohorts.cells.text import Cells, as_cells, cell_text
 from scout.cohorts.cohort import Caution
 from scout.cohorts.groups import for_each_value
-from scout.cohorts.reading.categories import same_category, spelling_key
-from scout.cohorts.reading.table import Cells, Table, as_cells, cell_text
+from scout.cohorts.reading import Table
 from scout.cohorts.schema.fields import NumberField
 from scout.cohorts.schema.keys import identifier_texts
 from scout.pilots.ward import WardFile

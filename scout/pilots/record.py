@@ -9,10 +9,10 @@ from scipy.special import bdtrc
 
 from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import Caution
-from scout.cohorts.reading.traps import sorted_by_outcome
 from scout.cohorts.schema.keys import person_numbers
 from scout.cohorts.schema.results import Result, ResultField
 from scout.cohorts.schema.schema import ABSENT, CONVERTED, UNKNOWN
+from scout.cohorts.traps import sorted_by_outcome
 from scout.pilots.decisions import OWN_COLUMNS, WHY, Recorded, drawn_for_audit
 from scout.pilots.results import as_reported, one_status, read_results, statuses
 from scout.pilots.visits import Visits

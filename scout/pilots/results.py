@@ -7,13 +7,11 @@ import numpy as np
 from msgspec import structs
 
 from scout.arrays import Integers
+from scout.cohorts.cells.gaps import MARKERS
+from scout.cohorts.cells.text import Cells, cell_text, fold
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.groups import for_each_value
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.gaps import MARKERS
-from scout.cohorts.reading.outcome import sides_among
-from scout.cohorts.reading.table import Cells, Table, cell_text, fold
-from scout.cohorts.reading.units import units_beside
+from scout.cohorts.reading import Choices, Table, sides_among, units_beside
 from scout.cohorts.schema.fields import NumberField
 from scout.cohorts.schema.results import (
     ILL_WORDS,

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells.dates import looks_like_dates
+from scout.cohorts.cells.text import Cells, cell_text, fold, is_text
 from scout.cohorts.cohort import Caution, CohortError
 from scout.cohorts.notes import Note
-from scout.cohorts.reading.dates import looks_like_dates
-from scout.cohorts.reading.table import Cells, Table, cell_text, fold, is_text
+from scout.cohorts.reading import Table
 from scout.cohorts.schema.keys import person_numbers
 from scout.cohorts.schema.results import Result, outcome_key
 from scout.pilots.results import Status

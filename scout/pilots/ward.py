@@ -5,15 +5,13 @@ from dataclasses import dataclass
 import pandas as pd
 from msgspec import structs
 
+from scout.cohorts.cells import names
+from scout.cohorts.cells.habits import time_unit
+from scout.cohorts.cells.numbers import Notation
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.cohort import Caution
 from scout.cohorts.notes import Note
-from scout.cohorts.reading import names
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.columns import Columns
-from scout.cohorts.reading.habits import time_unit
-from scout.cohorts.reading.kinds import holds_few_codes
-from scout.cohorts.reading.numbers import Notation
-from scout.cohorts.reading.table import Cells, Table
+from scout.cohorts.reading import Choices, Columns, Table, holds_few_codes
 from scout.cohorts.schema.fields import Field, NumberField
 from scout.cohorts.schema.keys import patient_keys
 from scout.cohorts.schema.schema import Schema

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from scout.arrays import Integers
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.notes import Note, Wording
 from scout.cohorts.origin import Origin
-from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import are_enough_lines
 from scout.cohorts.terms import FEWEST_TO_NAME, MOST_VALUES_TO_LIST
 from scout.words import count_of, listed

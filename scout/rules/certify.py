@@ -8,10 +8,10 @@ import numpy as np
 from msgspec import structs
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells.categories import same_category
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
-from scout.cohorts.reading.categories import same_category
-from scout.cohorts.reading.choices import Choices
+from scout.cohorts.reading import Choices
 from scout.cohorts.schema.schema import Read, Schema
 from scout.cohorts.schema.written import cells_of, schema_of
 from scout.cohorts.sharing import EVERYONE, is_enough

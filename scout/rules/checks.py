@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Cohort, CohortError
-from scout.cohorts.reading.traps import ill_score_lower
 from scout.cohorts.sharing import WITHHELD, may_be_listed
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
+from scout.cohorts.traps import ill_score_lower
 from scout.rules.certificate import (
     TooFewCasesError,
     cases_needed,

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from scout.arrays import Floats
-from scout.cohorts.reading.table import Cells
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.terms import as_numbers
 
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from scout.arrays import Flags, Floats
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.table import Cells
 from scout.cohorts.sharing import is_enough
 from scout.models.encoding import BentEncoding
 from scout.models.logistic import Quadratic

@@ -9,10 +9,10 @@ import pandas as pd
 from msgspec import structs
 
 from scout.arrays import Flags, Floats
+from scout.cohorts.cells.gaps import POSSIBLE_MARKERS, coded_missing
+from scout.cohorts.cells.names import ranges_in_name
+from scout.cohorts.cells.text import Cells, as_cells
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.gaps import POSSIBLE_MARKERS, coded_missing
-from scout.cohorts.reading.names import ranges_in_name
-from scout.cohorts.reading.table import Cells, as_cells
 from scout.cohorts.schema.fields import CategoryField, Field, NumberField
 from scout.cohorts.schema.results import ResultField
 from scout.cohorts.schema.schema import Schema

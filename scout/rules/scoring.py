@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.table import Table
+from scout.cohorts.reading import Choices, Table
 from scout.cohorts.schema.fields import Field, Values
 from scout.cohorts.schema.schema import UNKNOWN, Read, Schema
 from scout.cohorts.schema.written import cells_of

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading.table import Cells, cell_text
 from scout.cohorts.sharing import is_enough
 from scout.cohorts.terms import MOST_VALUES_TO_LIST
 from scout.rules.rule import Rule, Sign

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 
-from scout.cohorts.reading.sources import Source, read_bytes
+from scout.cohorts.reading import Source, read_bytes
 from scout.cohorts.schema.fields import NumberField
 from scout.policies.options import DELTA, MAX_MISSED
 from scout.rules.items import Bands, Categories, Curve, ExistingScore, rises

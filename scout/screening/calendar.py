@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats
+from scout.cohorts.cells.dates import looks_like_dates, moments
+from scout.cohorts.cells.names import names_a_day
 from scout.cohorts.cohort import Cohort, CohortError
-from scout.cohorts.reading.dates import looks_like_dates, moments
-from scout.cohorts.reading.names import names_a_day
 from scout.screening.clinic import Clinic
 from scout.words import count_of, on_lines, quoted
 

@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags
+from scout.cohorts.cells.categories import same_category
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import for_each_value
-from scout.cohorts.reading.categories import same_category
-from scout.cohorts.reading.table import Cells, cell_text
 from scout.cohorts.schema.fields import Values
 from scout.cohorts.sharing import WITHHELD, is_enough, may_be_listed
 from scout.cohorts.terms import as_number, as_numbers

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from scout.cohorts.reading.gaps import coded_missing
-from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.cells.gaps import coded_missing
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.schema.fields import CategoryField, NumberField
 from scout.cohorts.schema.written import Written, field_of
 from scout.cohorts.terms import is_gap

@@ -16,8 +16,8 @@ from scout.screening.calendar import calendar_of
 from scout.screening.clinic import Clinic, checked_clinic
 from scout.screening.intake import Intake
 from scout.screening.laboratory import Laboratory
+from scout.screening.logbook import Logbook
 from scout.screening.loop import Screening, one_thread
-from scout.screening.record import Record
 from scout.screening.run import LedgerTrace, Run
 from scout.screening.troubles import troubles
 from scout.streams import stream
@@ -84,19 +84,19 @@ def play(
     if entry.policy.needs_hindsight:
         hindsight = Hindsight(outcome, cohort.truth.risk[order] if cohort.truth else None)
     laboratory = Laboratory(outcome, calendar.days if calendar else np.zeros(len(cohort)), clinic)
-    record = Record(len(cohort))
+    logbook = Logbook(len(cohort))
 
     with one_thread():
         player = intake.policy(cohort.features, len(cohort), cohort.earlier, hindsight)
         screening = Screening(player, intake.arrivals, seed)
         while player.seen < len(cohort):
-            record.add(screening.meet(laboratory))
+            logbook.add(screening.meet(laboratory))
 
     ledgers = [LedgerTrace(*pair) for pair in player.bounds().items()]
     refits, groups = player.refits, intake.group_labels()
     del intake, player, screening  # their memory is better spent on the table
-    columns = record.columns(order, outcome, has_tau="alpha" in checked)
-    columns |= record.timing(laboratory, calendar, clinic.turnaround)
+    columns = logbook.columns(order, outcome, has_tau="alpha" in checked)
+    columns |= logbook.timing(laboratory, calendar, clinic.turnaround)
     decisions = pd.DataFrame(columns if groups is None else columns | {"group": groups}, copy=False)
     return Run(policy, checked, seed, shuffle, decisions, ledgers, refits, clinic)
 

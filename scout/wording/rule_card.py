@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from scout.cohorts.cells.units import SURE_UNIT, UNIT
 from scout.cohorts.groups import Groups
-from scout.cohorts.reading.units import SURE_UNIT, UNIT
 from scout.cohorts.schema.fields import Field, NumberField
 from scout.cohorts.sharing import WITHHELD
 from scout.rules.items import Bands, Categories

@@ -16,10 +16,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes, check_shape
-from scout.cohorts.reading.table import Cells, Sheets, Table, cell_text, table_from_frame
+from scout.cohorts.reading.table import Sheets, Table, table_from_frame
 from scout.cohorts.reading.workbook import read_workbook
 
 _SECONDS_ALLOWED = 300

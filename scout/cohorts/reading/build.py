@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Floats, Integers
+from scout.cohorts import traps
+from scout.cohorts.cells import names
+from scout.cohorts.cells.dates import moments
 from scout.cohorts.cohort import PERCENTAGES, Cohort, CohortError
 from scout.cohorts.notes import NoteKind, Notes, arranged
-from scout.cohorts.reading import names, traps
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns, Reading
-from scout.cohorts.reading.dates import moments
 from scout.cohorts.reading.features import FeatureChooser, at_rows
 from scout.cohorts.reading.kinds import MOST_VISITS, Kind, are_full_names, holds_few_codes
 from scout.cohorts.reading.outcome import ANOTHER_RESULT, read_outcome

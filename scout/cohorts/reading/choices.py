@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from scout.cohorts.cells.dates import DATE_ORDERS
+from scout.cohorts.cells.text import cell_text
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.dates import DATE_ORDERS
-from scout.cohorts.reading.table import cell_text
 
 EVERY_COLUMN = ""
 

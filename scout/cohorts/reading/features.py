@@ -4,14 +4,16 @@ from collections.abc import Collection
 from itertools import islice
 
 from scout.arrays import Flags, Integers
+from scout.cohorts import traps
+from scout.cohorts.cells import names
+from scout.cohorts.cells.text import Cells, is_category
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
-from scout.cohorts.reading import names, traps
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns, Reading
 from scout.cohorts.reading.doubts import doubts_about
 from scout.cohorts.reading.kinds import Kind
-from scout.cohorts.reading.table import Cells, Table, is_category
+from scout.cohorts.reading.table import Table
 from scout.cohorts.terms import (
     FEWEST_PER_TERM,
     MOST_TERMS,

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Integers
+from scout.cohorts.cells.gaps import MARKERS
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
-from scout.cohorts.reading.gaps import MARKERS
 from scout.cohorts.reading.limits import check_shape
 from scout.cohorts.reading.table import Table, make_table
 from scout.words import count_of

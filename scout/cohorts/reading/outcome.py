@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Floats
+from scout.cohorts.cells.numbers import Notation
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Note, NoteKind, Notes
 from scout.cohorts.reading.choices import Choices
 from scout.cohorts.reading.columns import Columns
 from scout.cohorts.reading.doubts import suspect_codes
-from scout.cohorts.reading.numbers import Notation
-from scout.cohorts.reading.table import Cells, cell_text
 from scout.cohorts.schema.fields import NumberField
 from scout.cohorts.schema.results import (
     ILL_WORDS,

@@ -2,9 +2,10 @@
 
 import re
 
+from scout.cohorts.cells import names
+from scout.cohorts.cells.text import Cells, cell_text, is_text
 from scout.cohorts.notes import NoteKind
-from scout.cohorts.reading import names
-from scout.cohorts.reading.table import Cells, Table, cell_text, is_text
+from scout.cohorts.reading.table import Table
 from scout.words import quoted_list
 
 _PAIR = r"^(\d{2,3}) ?/ ?(\d{2,3})(?: ?mm ?[Hh]g)?$"

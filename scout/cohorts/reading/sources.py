@@ -11,6 +11,7 @@ from typing import IO, Any, TypeAlias
 
 import pandas as pd
 
+from scout.cohorts.cells.text import fold
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Notes
 from scout.cohorts.reading.binary import read_binary
@@ -18,7 +19,7 @@ from scout.cohorts.reading.decoding import decode
 from scout.cohorts.reading.delimited import read_delimited
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes
 from scout.cohorts.reading.records import LAYOUTS
-from scout.cohorts.reading.table import Sheets, Table, fold, table_from_frame
+from scout.cohorts.reading.table import Sheets, Table, table_from_frame
 from scout.words import quoted, quoted_list
 
 Source: TypeAlias = str | os.PathLike[str] | bytes | IO[Any] | pd.DataFrame

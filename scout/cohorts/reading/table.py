@@ -5,20 +5,19 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells.text import Cells, cell_text, fold, is_text
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.limits import check_shape
 from scout.spreadsheet import unguarded
 from scout.words import count_of, quoted, quoted_list
-
-Cells: TypeAlias = "pd.Series[Any]"
 
 _SUMMARY_ROW = re.compile(r"(grand )?(totals?|sum|mean|average|median|count)\b", re.IGNORECASE)
 # These could also be a patient's name or initials, so one alone at the end is kept.
@@ -73,24 +72,6 @@ class Table:
 Sheets: TypeAlias = dict[str, Table | CohortError]
 
 
-def fold(text: str) -> str:
-    """Text without the differences of case and spacing that people do not mean."""
-    return " ".join(unicodedata.normalize("NFKC", text).split()).casefold()
-
-
-def cell_text(value: Any) -> str:
-    """A typed value as the text that would be read back as that value."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, float | np.floating):
-        text = "" if np.isnan(value) else str(value).removesuffix(".0")
-        # A trailing zero stops a stored 1.234 from looking like a thousand and more.
-        return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
-    if value is None or value is pd.NA or value is pd.NaT:
-        return ""
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
 def table_from_frame(frame: pd.DataFrame) -> Table:
     check_shape(*frame.shape)
     if any(name is not None for name in frame.index.names):
@@ -113,23 +94,6 @@ def _plain(cells: Cells) -> Cells:
         return cells.astype(np.float64)
     texts = [cell_text(value).encode(errors="replace").decode() for value in cells.tolist()]
     return pd.Series(texts, dtype="str")
-
-
-def as_cells(column: Cells) -> Cells:
-    """Any column as floats or as trimmed text, with NaN for a blank."""
-    if pd.api.types.is_numeric_dtype(column):
-        return pd.Series(column.to_numpy(np.float64, na_value=np.nan), copy=False)
-    codes, distinct = pd.factorize(column)
-    texts = pd.array([cell_text(value).strip() or None for value in distinct.tolist()], "str")
-    return pd.Series(texts.take(codes, allow_fill=True))
-
-
-def is_text(column: Cells) -> bool:
-    return isinstance(column.dtype, pd.StringDtype)
-
-
-def is_category(column: Cells) -> bool:
-    return isinstance(column.dtype, pd.CategoricalDtype)
 
 
 def make_table(names: list[str], body: Iterable[Cells], lines: Integers, notes: Notes) -> Table:

@@ -8,11 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 
+from scout.cohorts.cells.text import cell_text
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.grid import table_from_grid
 from scout.cohorts.reading.limits import check_shape
-from scout.cohorts.reading.table import Sheets, Table, cell_text
+from scout.cohorts.reading.table import Sheets, Table
 from scout.words import quoted
 
 _Cell = tuple[int, int]

@@ -9,10 +9,10 @@ import pandas as pd
 from msgspec import Struct
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.reading.categories import same_category, spelling_key
-from scout.cohorts.reading.gaps import POSSIBLE_MARKERS, coded_missing
-from scout.cohorts.reading.numbers import Notation, Spellings, plain_numbers
-from scout.cohorts.reading.table import Cells, as_cells, cell_text, fold, is_text
+from scout.cohorts.cells.categories import same_category, spelling_key
+from scout.cohorts.cells.gaps import POSSIBLE_MARKERS, coded_missing
+from scout.cohorts.cells.numbers import Notation, Spellings, plain_numbers
+from scout.cohorts.cells.text import Cells, as_cells, cell_text, fold, is_text
 from scout.words import plain_number, quoted, quoted_list
 
 _MARKERS = frozenset(POSSIBLE_MARKERS)

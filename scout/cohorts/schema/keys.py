@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Integers
+from scout.cohorts.cells.gaps import MARKERS
+from scout.cohorts.cells.text import Cells, cell_text, is_text
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.gaps import MARKERS
-from scout.cohorts.reading.table import Cells, cell_text, is_text
 from scout.words import on_lines, quoted
 
 _ROUNDED = r"\d(?:[.,]\d+)?[eE]\+\d+"

@@ -8,9 +8,9 @@ import pandas as pd
 from msgspec import Struct
 
 from scout.arrays import Integers
-from scout.cohorts.reading.categories import spelling_key
-from scout.cohorts.reading.gaps import MARKERS
-from scout.cohorts.reading.table import Cells, cell_text
+from scout.cohorts.cells.categories import spelling_key
+from scout.cohorts.cells.gaps import MARKERS
+from scout.cohorts.cells.text import Cells, cell_text
 from scout.cohorts.schema.fields import Marks, NumberField
 
 ILL_WORDS = frozenset(

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 from msgspec import Struct, structs
 
-from scout.cohorts.reading.choices import EVERY_COLUMN, Choices
-from scout.cohorts.reading.records import half_of
-from scout.cohorts.reading.table import Table, as_cells, fold, is_text
-from scout.cohorts.reading.units import units_beside
+from scout.cohorts.cells.text import as_cells, fold, is_text
+from scout.cohorts.reading import EVERY_COLUMN, Choices, Table, half_of, units_beside
 from scout.cohorts.schema.fields import CategoryField, Field, Marks, NumberField, Values
 from scout.cohorts.schema.results import ResultField
 from scout.words import count_of, plain_number, quoted

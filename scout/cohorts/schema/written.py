@@ -9,13 +9,13 @@ import pandas as pd
 from msgspec import structs
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells import names
+from scout.cohorts.cells.habits import time_unit
+from scout.cohorts.cells.numbers import Notation
+from scout.cohorts.cells.text import Cells, as_cells, cell_text
+from scout.cohorts.cells.units import unit_key
 from scout.cohorts.cohort import Cohort
-from scout.cohorts.reading import names
-from scout.cohorts.reading.choices import Choices
-from scout.cohorts.reading.habits import time_unit
-from scout.cohorts.reading.numbers import Notation
-from scout.cohorts.reading.table import Cells, Table, as_cells, cell_text
-from scout.cohorts.reading.units import unit_key, units_beside
+from scout.cohorts.reading import Choices, Table, units_beside
 from scout.cohorts.schema.fields import CategoryField, Field, NumberField
 from scout.cohorts.schema.results import ResultField
 from scout.cohorts.schema.schema import Schema

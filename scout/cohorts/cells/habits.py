@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from scout.cohorts.cells import names
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.notes import NoteKind
-from scout.cohorts.reading import names
-from scout.cohorts.reading.table import Cells
 
 _NUMBER = r"[<>≤≥]?=? ?\d+(?:[.,]\d+)?"
 _FLAG = r"(?:HH?|LL?|[Hh]igh|HIGH|[Ll]ow|LOW|[Hh]i|[Ll]o|CH|CL)"

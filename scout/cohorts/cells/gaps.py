@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from scout.arrays import Flags, Floats
-from scout.cohorts.reading.table import Cells, fold, is_text
+from scout.cohorts.cells.text import Cells, fold, is_text
 
 _DASHES = ("-", "\u2013")
 _REDCAP_CODES = ("NASK", "ASKU", "NAVU")

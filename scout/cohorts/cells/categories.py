@@ -5,8 +5,8 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from scout.cohorts.cells.text import Cells, cell_text, fold
 from scout.cohorts.notes import NoteKind, Notes
-from scout.cohorts.reading.table import Cells, cell_text, fold
 
 _SYNONYMS = (
     dict.fromkeys(("yes", "y", "true", "1"), "yes")

@@ -12,7 +12,7 @@ from scout.screening.laboratory import Laboratory
 from scout.screening.loop import Block
 
 
-class Record:
+class Logbook:
     """Takes each block of decisions as it is made, so that its proposals need not be kept."""
 
     def __init__(self, patients: int) -> None:

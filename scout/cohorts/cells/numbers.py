@@ -7,11 +7,11 @@ import pyarrow.compute as pc
 from msgspec import Struct
 
 from scout.arrays import Flags, Floats, Integers
+from scout.cohorts.cells.habits import HABITS, time_unit
+from scout.cohorts.cells.text import Cells, is_text
+from scout.cohorts.cells.units import SURE_UNIT, UNIT, unit_key, units_in_name
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
-from scout.cohorts.reading.habits import HABITS, time_unit
-from scout.cohorts.reading.table import Cells, is_text
-from scout.cohorts.reading.units import SURE_UNIT, UNIT, unit_key, units_in_name
 from scout.words import quoted
 
 _EXPONENT = r"(?:[eE][-+]?\d+)?"

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Floats
+from scout.cohorts.cells.text import Cells, is_text
 from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading.table import Cells, is_text
 from scout.words import quoted
 
 DATE_ORDERS = ("day-first", "month-first")
