@@ -6,20 +6,27 @@ import streamlit as st
 
 from scout import dashboard
 from scout.dashboard import link
-from scout.dashboard.answers import accept_decimal_commas
+from scout.dashboard.answers import mend_the_browser
 from scout.dashboard.closed_tabs import drop_this_tab_when_closed
 from scout.dashboard.desk_start import start_from_the_rule_page
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
 from scout.dashboard.steps import STEPS
+from scout.experiments.parallel import share_this_process
 from scout.wording.result import NOT_A_DEVICE
 
-keep_data_here()
-drop_this_tab_when_closed()
+try:
+    keep_data_here()
+except ImportError as error:
+    st.error(str(error))
+    st.stop()
+if st.runtime.exists() and not st.get_option("global.appTest"):
+    drop_this_tab_when_closed()
+    share_this_process()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")
 st.html(Path(dashboard.__file__).with_name("pages.css"))
-accept_decimal_commas()
+mend_the_browser()
 
 pages = {
     "Explore": [
@@ -48,7 +55,9 @@ if (
 
 if page not in pages["Teach"]:
     with st.sidebar:
-        Sidebar(comparing=page.title == "Compare").ask()
+        # With a place of its own, the line below is not drawn again when the controls change.
+        with st.container():
+            Sidebar(comparing=page.title == "Compare").ask()
         st.caption(NOT_A_DEVICE)
 
 with inside_app():

@@ -16,7 +16,7 @@ from benchmarks.cohorts import Named
 from benchmarks.evidence import machine, table
 from tests.helpers import patients
 
-_DRIFTING, _LIMIT, _BATCHES, _LATE = "israel_covid_spring", 0.05, 20, 2
+_DRIFTING, _LIMIT, _BATCHES, _LATE = "israel_covid_spring", 0.05, 12, 2
 _KEY = "Patient ID"
 
 
@@ -25,23 +25,22 @@ def _update(desk: Path, file: Path) -> None:
     subprocess.run(line, check=True, stdout=subprocess.DEVNULL)
 
 
-def _under_drift(cohort: scout.Cohort, folder: Path) -> Iterator[dict[str, object]]:
-    """The first quarter is the study. The rest come a batch at a time, each in a new process."""
+def _under_drift(cohort: scout.Cohort, quarters: int, folder: Path) -> Iterator[dict[str, object]]:
+    """The first patients are the study. The rest come in batches, each in a new process."""
     rows = cohort.features.assign(Result=cohort.outcome).rename_axis(_KEY).reset_index()
-    rows[: len(rows) // 4].to_csv(folder / "study.csv", index=False)
+    rows[: quarters * len(rows) // 4].to_csv(folder / "study.csv", index=False)
     study, rows = (
         scout.read_cohort(folder / "study.csv", "Result", identifier=_KEY),
-        rows[len(rows) // 4 :],
+        rows[quarters * len(rows) // 4 :],
     )
     batches = [rows.iloc[own] for own in np.array_split(np.arange(len(rows)), _BATCHES)]
     rule = scout.build_rule(study, max_missed=_LIMIT)
     terms = {"reference": study, "horizon": len(rows), "max_missed": _LIMIT}
     for name, policy, own in (
         ("card, silent", rule, {}),
-        ("card, 20% audits", rule, {"audit": 0.2}),
         ("`scout`", "scout", terms),
     ):
-        path, stopped = folder / f"{len(name)}.desk", "never"
+        path, stopped = folder / f"{quarters} {len(name)}.desk", "never"
         desk = scout.start_desk(path, policy, key=_KEY, seed=0, **own)
         for number in range(_BATCHES + _LATE):
             back = pd.concat([rows[:0], *batches[: max(number - _LATE + 1, 0)][-1:]])
@@ -59,6 +58,7 @@ def _under_drift(cohort: scout.Cohort, folder: Path) -> Iterator[dict[str, objec
         is_home = (log["tested"] == 0) if policy == "scout" else (log["action"] != "test")
         running = (is_home & ill).cumsum() / np.maximum(ill.cumsum(), 1)
         yield {
+            "study": f"{len(study):,}",
             "desk": name,
             "patients": f"{len(log):,}",
             "sent for a test": f"{desk.status().tested / len(log):.1%}",
@@ -116,4 +116,9 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
         yield "desk: speed", f"{speed}\n\n{machine('pandas', 'msgspec')}"
         for own in further:
             if own.name == _DRIFTING:
-                yield "further: desk", table(_under_drift(own.cohort, Path(name)))
+                yield (
+                    "further: desk",
+                    table(
+                        row for n in (1, 2, 3) for row in _under_drift(own.cohort, n, Path(name))
+                    ),
+                )

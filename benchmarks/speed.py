@@ -68,7 +68,7 @@ def _replaying() -> Iterator[dict[str, str]]:
     task = "replay 1,000,000 patients, 10 features"
     yield _row(task, million, "one statsmodels `Logit` fit", fit)
     yield _row(task, million, "replay 100,000", tenth)
-    task = "the same, with late results, a queue, always-test rules and two groups"
+    task = "the same, with late results, a queue, always-test conditions and two groups"
     yield _row(task, in_a_clinic, "the same in the ideal clinic", million)
 
 

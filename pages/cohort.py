@@ -66,9 +66,10 @@ if is_own:
 else:
     st.header(origin.title, anchor=False)
     st.markdown(escaped(origin.description))
-if not cohort.notes and is_own:
+own_changes = roles_form.own_changes(upload.choices) if is_own and upload else []
+if is_own and not (cohort.notes or own_changes):
     st.markdown("Nothing was changed.")
-show_notes(cohort.notes)
+show_notes([*cohort.notes, *own_changes])
 ill = int(cohort.outcome.sum())
 session.show_scope(cohort)
 st.success(

@@ -1,7 +1,5 @@
 """Several policies on the same patients, over many shuffles."""
 
-from typing import Any
-
 import streamlit as st
 
 from scout.charts.comparison import over_time, tests_against_mistakes
@@ -12,13 +10,12 @@ from scout.dashboard.practice_form import ask_practice
 from scout.dashboard.widgets import (
     download,
     escaped,
-    fitted_table,
     progress_bar,
+    provisional_table,
     show_chart,
     show_table,
 )
-from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, planned, usable_settings
-from scout.experiments.parallel import run_jobs
+from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, Contest, usable_settings
 from scout.experiments.tradeoff import frontiers
 from scout.policies.fixed_rule import RULE
 from scout.policies.registry import POLICIES
@@ -62,31 +59,23 @@ if not (is_quick or is_remembered("comparison", key) or st.button("Compare", typ
 
 
 def compared() -> Comparison:
-    choices = repeats, scenario.seed, real_order, practice, scenario.clinic, settings
-    jobs, assemble = planned(cohort, policies, *choices)
-    shown = 1
-
-    def show_a_first_look(done: dict[int, Any]) -> None:
-        nonlocal shown
-        if 2 * shown <= len(done) < len(jobs):
-            shown = len(done)
-            table = comparison_words.readable_table(assemble(done[n] for n in sorted(done)))
-            with first_look.container():
-                st.caption(f"A first look, from {shown} repeats.")
-                fitted_table(table, f"first look {shown}")
-
-    with progress_bar("Repeats") as progress:
-        first_look = st.empty()
-        results = run_jobs(jobs, None, progress, show_a_first_look)
-    first_look.empty()
-    return assemble(results)
+    asked = Contest(
+        policies, repeats, scenario.seed, real_order, practice, scenario.clinic, settings
+    )
+    with progress_bar("Runs") as progress, provisional_table() as show:
+        return asked.held(
+            session.runs(cohort),
+            None,
+            progress,
+            lambda own: show(comparison_words.readable_table(own)),
+        )
 
 
 with session.explaining_errors():
     comparison = remembered("comparison", key, compared)
 
 st.markdown("\n".join(f"- {escaped(line)}" for line in comparison_words.reading(comparison)))
-show_table(comparison_words.readable_table(comparison), "comparison", comparison.table)
+show_table(comparison_words.readable_table(comparison), "comparison")
 st.caption(escaped(comparison_words.explanation(comparison)))
 
 orders = list(comparison.runs["order"].unique())
@@ -105,7 +94,9 @@ for place, order in zip(st.columns(len(orders)), orders, strict=True):
         for limit, frontier in zip(comparison.limits, best, strict=True):
             chart = tests_against_mistakes(comparison, limit, order, frontier)
             show_chart(chart, f"against:{order}:{limit.kind}")
-download(comparison.runs, "every-run", "Download every run as CSV")
+with st.container(horizontal=True):
+    download(comparison.runs, "every-run", "Download every run as CSV")
+    download(comparison.table, "comparison-in-full", "Download every figure, unrounded")
 
 st.header("Over time", anchor=False)
 measures = {rate_title(limit.kind): limit.kind.value for limit in comparison.limits}

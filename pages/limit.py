@@ -8,7 +8,7 @@ from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.steps import link_to_next_step
-from scout.dashboard.widgets import escaped, progress_bar, show_chart, show_table
+from scout.dashboard.widgets import escaped, progress_bar, provisional_table, show_chart, show_table
 from scout.experiments import tradeoff
 from scout.settings import Setting
 from scout.wording import result as wording
@@ -50,11 +50,18 @@ st.markdown(
     f"**The limit is to keep {limits_in_words(assessment.limits)}.** Here is the run on Watch. "
     + escaped(wording.headline(assessment))
 )
-with progress_bar("Trying other limits") as progress:
+with progress_bar("Trying other limits") as progress, provisional_table() as show:
     savings = remembered(
         "by limit",
         key,
-        lambda: tradeoff.savings_by_limit(scenario, current, repeats=repeats, progress=progress),
+        lambda: tradeoff.savings_by_limit(
+            scenario,
+            current,
+            repeats=repeats,
+            runs=session.runs(cohort),
+            progress=progress,
+            so_far=lambda own: show(words.limits_table(scenario, own)),
+        ),
     )
 means = tradeoff.by_limit(savings, scenario.policy)
 saved = means["saved"][current.share]

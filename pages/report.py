@@ -7,9 +7,10 @@ from scout.dashboard import session
 from scout.dashboard.memory import is_remembered, remembered
 from scout.dashboard.rule_view import study_for_the_report
 from scout.dashboard.selection import about_the_cohort
-from scout.dashboard.widgets import download, progress_bar
+from scout.dashboard.widgets import download, progress_bar, provisional_table
 from scout.measures.subgroups import subgroup_columns, usual_subgroups
 from scout.report.build import build_report
+from scout.wording.tradeoff import limits_table
 
 session.through_app()
 
@@ -45,11 +46,23 @@ by = still_there(
 study = study_for_the_report()
 key = session.run_key(), by, study and study.recipe
 if is_remembered("report", key) or st.button("Prepare the report", type="primary"):
-    with session.explaining_errors(), progress_bar("Trying other limits") as progress:
+    with (
+        session.explaining_errors(),
+        progress_bar("Trying other limits") as progress,
+        provisional_table() as show,
+    ):
         html = remembered(
             "report",
             key,
-            lambda: build_report(scenario, assessment, by, progress, study),
+            lambda: build_report(
+                scenario,
+                assessment,
+                by,
+                progress,
+                study,
+                session.runs(cohort),
+                lambda own: show(limits_table(scenario, own)),
+            ),
         )
     st.download_button(
         "Download the report", html, "report.html", "text/html", type="primary", on_click="ignore"

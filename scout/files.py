@@ -4,13 +4,13 @@ import os
 import secrets
 import shutil
 import stat
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 Place = str | os.PathLike[str]
+IN_USE = "is open in another program, such as Excel. Close it there"
 DESK_SUFFIX = ".desk"
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
@@ -26,11 +26,15 @@ def check_writable(path: Path) -> None:
     try:
         if path.exists() and not (path.stat().st_mode & stat.S_IWUSR and os.access(path, os.W_OK)):
             raise PermissionError(0, "it is read-only")
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        # Not `tempfile`, which on Windows tries for ever in a folder that denies writing.
+        with _draft(path, b""):
+            pass
     except OSError as error:
         raise ValueError(
             f"{path} cannot be written: {error.strerror}. Choose another path."
         ) from None
+    with _naming(path), suppress(FileNotFoundError):
+        path.open("r+b").close()
 
 
 def write_whole(path: Place, content: bytes) -> None:
@@ -65,7 +69,7 @@ def _draft(path: Place, content: bytes) -> Iterator[Path | None]:
     place = Path(path).resolve()
     draft = place.with_name(f".{secrets.token_hex(4)}.draft")
     try:
-        with _naming(path), draft.open("xb") as file:
+        with _naming(path, is_in_place=False), draft.open("xb") as file:
             if place.exists():  # a file that was private stays so
                 shutil.copymode(place, draft)
             file.write(content)
@@ -77,9 +81,12 @@ def _draft(path: Place, content: bytes) -> Iterator[Path | None]:
 
 
 @contextmanager
-def _naming(path: Place) -> Iterator[None]:
+def _naming(path: Place, *, is_in_place: bool = True) -> Iterator[None]:
     """An error names the user's file, and not its draft."""
     try:
         yield
     except OSError as error:
+        # Windows denies access to a file that is open elsewhere, though it is not read-only.
+        if isinstance(error, PermissionError) and is_in_place and os.access(path, os.W_OK):
+            raise OSError(f"{path} {IN_USE}, or choose another name.") from None
         raise OSError(error.errno, error.strerror, str(path)) from None

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+PROVISIONAL = "Provisional, from the runs so far. It sharpens as more arrive."
+
 
 def count_of(count: int, singular: str, plural: str | None = None) -> str:
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"

@@ -1,4 +1,4 @@
-"""Late results, a daily capacity, always-test rules and groups, in a replay and in live use."""
+"""Late results, capacity, always-test conditions and groups, in a replay and in live use."""
 
 import pickle
 from collections import deque

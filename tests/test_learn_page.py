@@ -28,7 +28,7 @@ def _small_lessons():
         for name, lesson in LESSONS.items():
             patch.setitem(LESSONS, name, replace(lesson, find=lesson.find and cache(lesson.find)))
         yield
-    st.cache_data.clear()
+    st.cache_resource.clear()
     worksheet.cache_clear()
 
 

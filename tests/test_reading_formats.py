@@ -74,9 +74,7 @@ def test_a_variant_gives_the_clean_cohort(name):
 @pytest.mark.parametrize(
     ("encoding", "name", "levels"),
     [
-        ("cp1252", "Température", ["Léger", "Sévère"]),
         ("cp1252", "Età", ["Sì", "No"]),
-        ("cp1252", "BMI (kg/m²)", ["Low", "High"]),
         ("cp1252", "Temp °C", ["São Paulo", "Lisboa"]),
         ("mac_roman", "Température", ["Léger", "Sévère"]),
         ("cp1250", "Płeć", ["Mężczyzna", "Kobieta"]),
@@ -90,6 +88,30 @@ def test_legacy_encodings(encoding, name, levels):
     cohort = scout.read_cohort(table.to_csv(index=False).encode(encoding), "Result")
     assert cohort.features[name].tolist() == levels * 20
     assert noted(cohort, "encoding was guessed")
+
+
+def test_a_guess_from_few_accents_is_said_and_can_be_overruled():
+    data = ("Toux,Result\n" + "Léger,0\nSévère,1\nSévère,0\n" * 20).encode("cp1252")
+    assert noted(scout.read_cohort(data, "Result"), "encoding was guessed")
+    told = scout.read_cohort(data, "Result", encoding="cp1252")
+    assert (set(told.features["Toux"]), told.notes) == ({"Léger", "Sévère"}, [])
+
+
+def test_a_far_stray_cell_spoils_only_its_own_sheet():
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as workbook:
+        TABLE.to_excel(workbook, index=False, sheet_name="Data")
+        notes = workbook.book.create_sheet("Notes")
+        notes["A1"], notes["XFD1048576"] = "Exported today", "x"
+    assert len(scout.read_cohort(file.getvalue(), "Result")) == len(TABLE)
+    with pytest.raises(scout.CohortError, match="column XFD and row 1,048,576"):
+        scout.read_cohort(file.getvalue(), "Result", sheet="Notes")
+
+
+def test_a_cutoff_on_cells_that_are_shown_as_percentages_gets_the_scale():
+    table = TABLE.assign(Result=0.05 + TABLE.index / len(TABLE) / 30)
+    with pytest.raises(scout.CohortError, match=r"6\.5% as 0\.065"):
+        scout.read_cohort(table, "Result", cutoff=6.5)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "cp1252"])

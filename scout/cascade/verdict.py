@@ -24,7 +24,7 @@ def judge(trace: Trace, policy: str, *, seed: int, shuffle: bool, **settings: An
     result = replay_trace(trace, policy, seed=seed, shuffle=shuffle, **settings)
     passed_on = (
         f"{percent(result['escalated'])} of {result['questions']:,} questions went to the large "
-        f"model. The final answer was the large model's for {percent(result['agreement'], 1)}."
+        f"model. The final answer matched the large model's for {percent(result['agreement'], 1)}."
     )
     if not names_a_cost(settings):
         settings["miss_cost"] = result["miss_cost"]

@@ -1,12 +1,14 @@
 """Compare policies on the same patients, over many shuffles."""
 
 import argparse
+from itertools import count
 
 from scout.cli import output
 from scout.cli.arguments import add_cohort, add_practice, given, load_cohort, practice_of
 from scout.cli.recipe import add_rule_as_policy, replayed
-from scout.experiments.comparison import DEFAULT_POLICIES, compare, usable_settings
+from scout.experiments.comparison import DEFAULT_POLICIES, Comparison, Contest, usable_settings
 from scout.experiments.parallel import process_pool
+from scout.experiments.runs import Runs
 from scout.experiments.scenario import OPTIONS, Scenario
 from scout.policies.fixed_rule import RULE
 from scout.policies.registry import POLICIES
@@ -41,18 +43,20 @@ def main(arguments: argparse.Namespace) -> None:
     settings = (
         usable_settings(policies, scenario.settings) if RULE in policies else scenario.settings
     )
-    with output.progress_bar("repeats") as progress:
-        comparison = compare(
-            cohort,
-            policies,
-            repeats=arguments.repeats,
-            seed=arguments.seed,
-            real_order=arguments.real_order or origin.has_real_order,
-            practice=practice,
-            executor=process_pool(workers) if workers else None,
-            progress=progress,
-            clinic=scenario.clinic,
-            **settings,
+    real_order = arguments.real_order or origin.has_real_order
+    asked = Contest(
+        policies, arguments.repeats, arguments.seed, real_order, practice, scenario.clinic, settings
+    )
+    looks = count()
+
+    def first_look(so_far: Comparison) -> None:
+        if len(so_far.table) >= min(len(policies), 4) and not next(looks):
+            output.print_provisional(readable_table(so_far))
+
+    with output.progress_bar("runs") as progress:
+        executor = process_pool(workers) if workers else None
+        comparison = asked.held(
+            Runs(cohort), executor, progress, None if arguments.json else first_look
         )
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(comparison.table))

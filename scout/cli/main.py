@@ -3,6 +3,7 @@
 import argparse
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -11,6 +12,7 @@ import scout
 from scout.cli import dashboard
 from scout.startup import import_for_good
 
+_INTERRUPTED = 130
 _COMMANDS = {
     "run": "replay a cohort under one policy",
     "compare": "compare policies on the same patients",
@@ -45,6 +47,26 @@ def _parser(arguments: Sequence[str]) -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """With no `arguments` it is the program itself, which ends when this does."""
+    if arguments is not None:
+        return _run(arguments)
+    signal.signal(signal.SIGINT, _interrupt)
+    try:
+        return _run(sys.argv[1:])
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        # Python would otherwise wait for their jobs, or for them to finish starting.
+        if parallel := sys.modules.get("scout.experiments.parallel"):
+            parallel.stop_the_workers()
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """The first press lets half-written files be cleared away. A second waits for nothing."""
+    signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
+    raise KeyboardInterrupt
+
+
+def _run(arguments: Sequence[str]) -> int:
     for output in (sys.stdout, sys.stderr):
         # A Windows pipe cannot take α, and that is no reason to fail.
         if isinstance(output, io.TextIOWrapper):
@@ -52,7 +74,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # The matrices are small, so numpy's and scipy's further threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
-        arguments = sys.argv[1:] if arguments is None else arguments
         parsed = _parser(arguments).parse_args(arguments)
         parsed.main(parsed)
     except scout.CohortError as error:
@@ -68,7 +89,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         cause = f"{error.filename or 'A file'}: {error.strerror}"
         return _refuse(f"{cause}. Check the path, and that the disk has room.")
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return 0
 
 

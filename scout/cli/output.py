@@ -15,6 +15,7 @@ import pandas as pd
 from scout.cohorts.cohort import Caution
 from scout.experiments.parallel import Progress
 from scout.files import SQLITE_SIGNATURE, check_writable, write_together
+from scout.words import PROVISIONAL
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:
@@ -43,6 +44,13 @@ def print_table(table: pd.DataFrame) -> None:
     print(table.to_string(index=False), end="\n\n")
 
 
+def print_provisional(table: pd.DataFrame) -> None:
+    """Apart from the result, so that it is not saved with it."""
+    from tqdm import tqdm
+
+    tqdm.write(f"{PROVISIONAL}\n{table.to_string(index=False)}\n", sys.stderr)
+
+
 def print_notes(notes: Iterable[str]) -> None:
     paragraphs(*(f"{'Caution' if isinstance(n, Caution) else 'Note'}: {n}" for n in notes))
 
@@ -62,11 +70,11 @@ def check_destination(path: str | None, *inputs: str | None) -> None:
                 f"Writing to {path} would overwrite {source}, which this command reads. Choose "
                 "another name."
             )
+    check_writable(place)
     if place.is_file():
         with place.open("rb") as file:
             if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
                 raise ValueError(f"{path} is a desk, or another database. Choose another name.")
-    check_writable(place)
 
 
 def save(path: str, content: bytes) -> None:

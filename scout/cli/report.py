@@ -4,6 +4,7 @@ import argparse
 
 from scout.cli import output
 from scout.cli.recipe import add_run, scenario_of, study_of
+from scout.wording.result import headline, verdicts
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -15,13 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> None:
-    from scout.report.build import build_report  # plotly is slow to import
-
     output.check_destination(arguments.out, arguments.file, arguments.earlier)
     scenario = scenario_of(arguments)
     study = study_of(arguments, scenario, is_needed=scenario.needs_a_rule)
     scenario = study.played() if study else scenario
+    assessment = scenario.assess()
+    output.paragraphs(" ".join([headline(assessment), *verdicts(assessment)]))
+    from scout.report.build import build_report  # plotly is slow to import
+
     with output.progress_bar("runs") as progress:
-        report = build_report(scenario, scenario.assess(), arguments.subgroup, progress, study)
+        report = build_report(scenario, assessment, arguments.subgroup, progress, study)
     output.save(arguments.out, report.encode())
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

@@ -7,6 +7,7 @@ from typing import Any
 from scout.cli import output
 from scout.cli.recipe import add_run, replayed, scenario_of
 from scout.experiments.conditions import extra_tests
+from scout.experiments.runs import Runs
 from scout.measures.assessment import Assessment
 from scout.measures.summary import limit_summary, summarise
 from scout.policies.decision import Reason
@@ -38,7 +39,9 @@ def main(arguments: argparse.Namespace) -> None:
         output.print_json(summary | about | _clinic_summary(assessment) | notes)
         return
     with output.progress_bar("runs") as progress:
-        prices = clinic.prices(extra_tests(scenario, progress=progress), len(cohort))
+        runs = Runs(cohort)
+        runs.keep(assessment)
+        prices = clinic.prices(extra_tests(scenario, runs, progress), len(cohort))
     output.paragraphs(
         f"{entry.label}, on {scenario.origin.title}. {entry.origin} "
         f"{wording.how_it_was_run(assessment)}",

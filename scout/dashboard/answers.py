@@ -116,8 +116,9 @@ class Answers:
         )
 
 
-def accept_decimal_commas() -> None:
-    script = Path(__file__).with_name("decimal_comma.js").read_text(encoding="utf-8")
+def mend_the_browser() -> None:
+    scripts = (Path(__file__).with_name(name) for name in ("decimal_comma.js", "history.js"))
+    script = "".join(own.read_text(encoding="utf-8") for own in scripts)
     st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
@@ -125,6 +126,7 @@ def forget_answers(prefix: str) -> None:
     for scope, values in st.session_state.get("answers", {}).items():
         if scope.startswith(prefix):
             values.clear()
+    replace_controls()
 
 
 def _edition() -> int:

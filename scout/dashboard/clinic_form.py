@@ -36,7 +36,7 @@ class ClinicForm:
                 st.checkbox, STRICT.label, STRICT.name, False, help=STRICT.help
             )
             options[STRICT.name] = strict or None
-        options["always_test"] = self._ask_rules()
+        options["always_test"] = self._ask_conditions()
         if in_groups:
             options |= self._ask_groups()
         elif self._own.get(LIMIT_BY.name):
@@ -62,36 +62,40 @@ class ClinicForm:
             options[PER_DAY.name] = own.number(PER_DAY, _FIRST_PER_DAY, 10)
         return options
 
-    def _ask_rules(self) -> list[str]:
+    def _ask_conditions(self) -> list[str]:
         own = self._own
         if linked := own.values.pop("always_test", None):
             self._fill_in(linked)
-        rows = [row for row in own.get("rule rows", []) if own.get(f"rule {row} column")]
-        rules = [self._ask_rule(row, row == rows[0]) for row in rows]
-        # An empty row always stands ready for one more rule.
-        spare = max(own.get("rule rows", []), default=-1)
+        rows = [row for row in own.get("condition rows", []) if own.get(f"condition {row} column")]
+        conditions = [self._ask_condition(row, row == rows[0]) for row in rows]
+        # An empty row always stands ready for one more condition.
+        spare = max(own.get("condition rows", []), default=-1)
         spare += spare in rows or spare < 0
-        own.values["rule rows"] = [*rows, spare]
-        self._ask_rule(spare, not rows)
-        return [rule.as_text() for rule in rules if rule]
+        own.values["condition rows"] = [*rows, spare]
+        self._ask_condition(spare, not rows)
+        return [condition.as_text() for condition in conditions if condition]
 
     def _fill_in(self, texts: list[str]) -> None:
-        rows = self._own.values["rule rows"] = []
+        rows = self._own.values["condition rows"] = []
         for row, text in enumerate(texts):
             try:
-                rule = Condition.from_text(text, self._columns.usable)
+                condition = Condition.from_text(text, self._columns.usable)
             except ValueError:
-                st.warning("An always-test rule in the link could not be read, and was left out.")
+                st.warning(
+                    "An always-test condition in the link could not be read, and was left out."
+                )
                 continue
             rows.append(row)
-            self._own.values[f"rule {row} column"] = rule.column
-            self._own.values[f"rule {row} sign:{rule.column}"] = rule.sign
-            self._own.values[f"rule {row} value:{rule.column}"] = rule.value_as_text()
+            self._own.values[f"condition {row} column"] = condition.column
+            self._own.values[f"condition {row} sign:{condition.column}"] = condition.sign
+            self._own.values[f"condition {row} value:{condition.column}"] = (
+                condition.value_as_text()
+            )
 
-    def _ask_rule(self, row: int, is_first: bool) -> Condition | None:
+    def _ask_condition(self, row: int, is_first: bool) -> Condition | None:
         name = self._own.choice(
             "Always test if" if is_first else "Or if",
-            f"rule {row} column",
+            f"condition {row} column",
             self._columns.usable,
             placeholder="Choose a column",
             help="Such a patient is tested under any policy. So is one with a gap in this column."
@@ -106,9 +110,11 @@ class ClinicForm:
         hidden: dict[str, Any] = {"label_visibility": "collapsed"}
         left, right = st.columns(2, gap="xsmall")
         with left:
-            sign = self._own.choice("Sign", f"rule {row} sign:{name}", words, signs[0], **hidden)
+            sign = self._own.choice(
+                "Sign", f"condition {row} sign:{name}", words, signs[0], **hidden
+            )
         with right:
-            key = f"rule {row} value:{name}"
+            key = f"condition {row} value:{name}"
             if values is None:
                 value = self._own.ask(
                     st.text_input, "Value", key, "", placeholder="Value", **hidden
@@ -116,7 +122,7 @@ class ClinicForm:
             else:
                 value = self._own.choice("Value", key, values, placeholder="Value", **hidden)
         if not (value or "").strip():
-            st.caption("This rule does nothing until it has a value.")
+            st.caption("This condition does nothing until it has a value.")
             return None
         return Condition(name, sign, value.strip())
 

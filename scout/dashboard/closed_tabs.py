@@ -26,7 +26,7 @@ _tabs: dict[str, tuple[float, Callable[[], None]]] = {}
 
 
 def drop_this_tab_when_closed() -> None:
-    if (context := get_script_run_ctx()) and type(Runtime._instance) is Runtime:
+    if context := get_script_run_ctx():
         # Starting the state afresh also drops the controls' callbacks, which `clear` would keep.
         state = context.session_state._state
         _tabs[context.session_id] = time.monotonic(), partial(type(state).__init__, state)

@@ -65,10 +65,17 @@ def add_a_file(desk: Desk, history: History) -> None:
     if (upload := ask_file(_FILE, label)) is None:
         return
     answers = Answers(_FILE)
-    sheets = remembered("ward sheets", upload.number, lambda: open_sheets(upload.data))
+    how = st.expander("How to read this file")
+    label = "Text encoding, if accents look wrong, such as cp1252"
+    encoding = answers.ask(how.text_input, label, "encoding", "").strip() or None
+    sheets = remembered(
+        "ward sheets",
+        (upload.number, encoding),
+        lambda: open_sheets(upload.data, encoding=encoding),
+    )
     sheet = answers.choice("Sheet", "sheet", list(sheets), width=220) if len(sheets) > 1 else None
     table = pick_sheet(sheets, sheet, history.opening.key[0])
-    with st.expander("How to read this file"):
+    with how:
         reading = ask_reading(history.opening.schema, table, answers)
 
     def work() -> tuple[str, list[str]]:

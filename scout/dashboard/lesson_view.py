@@ -10,6 +10,7 @@ from scout.dashboard import link
 from scout.dashboard.answers import Answers
 from scout.dashboard.practice_view import show_practice
 from scout.dashboard.widgets import escaped, show_chart, show_table
+from scout.experiments.parallel import run_jobs
 from scout.lessons import clinician
 from scout.lessons.course import LESSONS
 from scout.lessons.lesson import Exercise, Finding, Lesson
@@ -26,11 +27,11 @@ _STACK_NARROW_COLUMNS = """<style>
 
 
 # Lessons hold only simulated or bundled patients, so a whole class can share the results.
-@st.cache_data(max_entries=200, show_spinner="Running the policies…", show_time=True)
+@st.cache_resource(max_entries=200, show_spinner="Running the policies…", show_time=True)
 def _finding(name: str, seed: int, values: dict[str, float]) -> Finding:
     find = LESSONS[name].find
     assert find is not None
-    return find(seed, **values)
+    return run_jobs([partial(find, seed, **values)], None, None)[0]
 
 
 def answers_about(lesson: Lesson) -> Answers:

@@ -1,12 +1,38 @@
 """Close the gaps that Streamlit's settings leave open."""
 
+import inspect
 import os
 import sys
+from functools import cache
+from importlib import import_module
 
 from scout.bundled import CLASSROOM_VARIABLE
 
+_TESTED = "streamlit==1.69.0 starlette==1.11.2"
+# What each module must still say, for the changes below and in closed_tabs.py to take effect.
+_RELIED_ON = {
+    "starlette.formparsers": ("max_size=self.spool_max_size",),
+    "streamlit.web.server.starlette.starlette_routes": (".form(",),
+    "streamlit.net_util": ("def get_external_ip(", "def get_internal_ip("),
+    "streamlit.runtime.memory_uploaded_file_manager": ("def remove_session_files(",),
+    "streamlit.runtime.state.safe_session_state": ("self._state",),
+}
 
+
+@cache
 def keep_data_here() -> None:
+    """Setting a name that a later Streamlit no longer reads would protect nothing, in silence."""
+    for module, names in _RELIED_ON.items():
+        try:
+            source = inspect.getsource(import_module(module))
+        except (ImportError, OSError):
+            source = ""
+        if not all(name in source for name in names):
+            raise ImportError(
+                f"With this version of {module.partition('.')[0]}, SCOUT cannot be sure of keeping "
+                "uploads private, so the dashboard will not run. Update SCOUT, or run: pip "
+                f"install {_TESTED}"
+            )
     from starlette.formparsers import MultiPartParser
     from streamlit import net_util
 

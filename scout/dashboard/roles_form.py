@@ -11,6 +11,7 @@ from scout.cohorts.cohort import CohortError
 from scout.cohorts.reading import Choices, Kind
 from scout.dashboard.file_form import columns_of
 from scout.dashboard.upload import Upload
+from scout.words import quoted_list
 
 _USABLE = (Kind.NUMBER, Kind.CATEGORY)
 
@@ -107,3 +108,15 @@ def edited(choices: Choices, name: str, edits: dict[str, Any]) -> Choices:
         ]
         choices = replace(choices, missing={**choices.missing, name: tuple(filter(None, codes))})
     return choices
+
+
+def own_changes(choices: Choices) -> list[str]:
+    changes = {
+        "You left out {}.": choices.exclude,
+        "You chose to use {}.": choices.include,
+        "You had {} read as numbers.": choices.numeric,
+        "You had {} read as categories.": choices.categorical,
+        "You named {} as the patient's identifier.": filter(None, [choices.identifier]),
+    }
+    named = {words: quoted_list(names, 30) for words, names in changes.items()}
+    return [words.format(names) for words, names in named.items() if names]

@@ -20,6 +20,7 @@ from scout.dashboard.selection import UPLOAD
 from scout.dashboard.upload import current_upload
 from scout.dashboard.widgets import escaped, explained, progress_bar
 from scout.experiments.conditions import extra_tests, without_each
+from scout.experiments.runs import Runs
 from scout.experiments.scenario import Scenario
 from scout.measures.assessment import Assessment
 from scout.rules.recipe import Recipe
@@ -150,11 +151,19 @@ def run_key(*, with_the_rule: bool = False) -> tuple[Any, ...]:
     return cohort_key(), chosen.options(), wanted, with_the_rule
 
 
+def runs(patients: Cohort) -> Runs:
+    """Those that any page of this tab has made on these patients."""
+    # The runs hold on to their cohort, so no other can take its place in memory.
+    return remembered("runs", id(patients), lambda: Runs(patients))
+
+
 def assessment() -> Assessment:
     chosen = scenario()
     waiting = f"Replaying {len(chosen.cohort):,} patients…"
     with explaining_errors(), st.spinner(waiting, show_time=True):
-        return remembered("assessment", run_key(), chosen.assess)
+        return remembered(
+            "assessment", run_key(), lambda: runs(chosen.cohort).keep(chosen.assess())
+        )
 
 
 def show_warnings(assessed: Assessment) -> None:
@@ -193,5 +202,7 @@ def show_clinic(assessed: Assessment) -> None:
     st.subheader("In this clinic", anchor=False)
     st.markdown(escaped(" ".join(met)))
     with progress_bar("Running it without each condition") as progress:
-        extra = remembered("extra tests", run_key(), lambda: extra_tests(chosen, progress=progress))
+        extra = remembered(
+            "extra tests", run_key(), lambda: extra_tests(chosen, runs(chosen.cohort), progress)
+        )
     st.markdown("\n".join(f"- {escaped(s)}" for s in clinic.prices(extra, len(chosen.cohort))))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from streamlit.delta_generator import DeltaGenerator
 from scout.cohorts.cohort import Caution, CohortError
 from scout.experiments.parallel import Progress
 from scout.spreadsheet import to_csv_bytes
+from scout.words import PROVISIONAL
 
 # Streamlit finds links, emoji and arrows after it has removed the backslashes. An invisible word
 # joiner is what stops those.
@@ -104,6 +106,20 @@ def show_tabs(views: Mapping[str, Callable[[], None]], key: str) -> None:
 def show_chart(figure: Any, key: str | None = None) -> None:
     # The mode bar has a button that would send the chart to a cloud service.
     st.plotly_chart(figure, config={"displayModeBar": False}, key=key)
+
+
+@contextmanager
+def provisional_table() -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Each table takes the last one's place, until the final one is ready."""
+    place, numbers = st.empty(), count()
+
+    def show(table: pd.DataFrame) -> None:
+        with place.container():
+            st.caption(PROVISIONAL)
+            fitted_table(table, f"provisional {next(numbers)}")
+
+    yield show
+    place.empty()
 
 
 @contextmanager

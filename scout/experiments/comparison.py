@@ -1,11 +1,12 @@
 """Several policies on the same patients, in the same orders, many times over."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from itertools import groupby, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ import pandas as pd
 from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import Groups
-from scout.experiments.parallel import Progress, run_jobs
-from scout.experiments.scenario import lean_cohort
+from scout.experiments.parallel import Progress
+from scout.experiments.runs import Played, Runs, Wanted, now_and_then
 from scout.measures.assessment import YARDSTICK_SETTINGS, yardsticks
 from scout.measures.drift import drift_p_value
 from scout.measures.practice import Practice
@@ -22,17 +23,14 @@ from scout.measures.proportions import Proportion
 from scout.measures.subgroups import rate
 from scout.measures.summary import Calls, LimitCheck
 from scout.measures.untested import with_the_untested
-from scout.measures.workload import Waits
-from scout.models.encoding import Encoding
 from scout.policies.costs import Costs
 from scout.policies.fixed_rule import RULE, FixedRule
 from scout.policies.limits import Limit, Mistake, limits_in
 from scout.policies.options import LIMIT_BY
-from scout.policies.registry import POLICIES, entry_for
+from scout.policies.registry import entry_for
 from scout.screening.calendar import calendar_of
 from scout.screening.clinic import Clinic, checked_clinic
-from scout.screening.replay import arrival_order, play
-from scout.screening.troubles import tests_a_day
+from scout.screening.replay import arrival_order
 from scout.settings import Setting, column_and_edges
 
 DEFAULT_POLICIES = ("scout", "scout-model", "freeze", "logcbpside", "oracle")
@@ -52,8 +50,6 @@ BREACHES = ("broke_at_some_point", "broke_at_the_end")
 _WORKLOAD = ("tests_a_day", "longest_wait", "blind_window")
 _FURTHER = ("broke_in_a_group", "cost_per_100", *(kind.rate_name for kind in Mistake), *_WORKLOAD)
 _CURVE_POINTS = 60
-# For each policy in one repeat: its figures, and its curve.
-_Repeat = list[tuple[dict[str, Any], pd.DataFrame]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,8 +137,16 @@ def compare(
         cohort = rule._advise(cohort)
         settings = settings if limits_in(settings) else settings | {"max_missed": rule.max_missed}
     names = [RULE if isinstance(own, FixedRule) else own for own in given]
-    jobs, assemble = planned(cohort, names, repeats, seed, real_order, practice, clinic, settings)
-    return assemble(run_jobs(jobs, executor, progress))
+    asked = Contest(names, repeats, seed, real_order, practice, checked_clinic(clinic), settings)
+    told = 0
+
+    def in_repeats(done: int, total: int) -> None:
+        nonlocal told
+        turns = len({(entry.order, entry.seed) for entry in asked.entries})
+        while progress and told < done * turns // total:
+            progress(told := told + 1, turns)
+
+    return asked.held(Runs(cohort), executor, in_repeats)
 
 
 def usable_settings(policies: Sequence[str], settings: Mapping[str, Any]) -> dict[str, Any]:
@@ -151,55 +155,85 @@ def usable_settings(policies: Sequence[str], settings: Mapping[str, Any]) -> dic
     return {name: own for name, own in settings.items() if name in taken | YARDSTICK_SETTINGS}
 
 
-def planned(
-    cohort: Cohort,
-    policies: Sequence[str],
-    repeats: int,
-    seed: int,
-    real_order: bool,
-    practice: Practice | None,
-    clinic: Clinic | None,
-    settings: Mapping[str, Any],
-) -> tuple[Sequence[Callable[[], _Repeat]], Callable[[Iterable[_Repeat]], Comparison]]:
-    """The repeats of `compare`, and how to put together any that are done, for a first look."""
-    entries = [entry_for(name) for name in dict.fromkeys(policies)]
-    if not entries:
-        raise ValueError("Name at least one policy to compare.")
-    for name in settings:
-        if name not in usable_settings(policies, settings):
-            raise ValueError(f"None of these policies has a setting “{name}”. Leave it out.")
-    clinic = checked_clinic(clinic)
-    plan = {entry.name: entry.checked(entry.own(settings)) for entry in entries}
-    calendar_of(cohort, clinic)  # so that bad days are refused here, with their lines
-    judge = _Judge.of(cohort, settings)
-    by_practice = practice.tested(cohort) if practice else None
-    kinds = dict.fromkeys(entry.policy.encoding for entry in entries)
-    encodings = {kind: kind(cohort.features, cohort.risk_score) for kind in kinds}
-    repeat = partial(_repeat, lean_cohort(cohort, clinic, settings), encodings, clinic, judge)
-    seeds = range(seed, seed + REPEATS.checked(repeats))
-    jobs = [partial(repeat, plan, by_practice, each, True) for each in seeds]
-    if real_order:
-        by_coin = {name: own for name, own in plan.items() if POLICIES[name].tosses_a_coin}
-        jobs.append(partial(repeat, plan, by_practice, seed, False))
-        jobs += [partial(repeat, by_coin, None, each, False) for each in seeds[1:] if by_coin]
-    drift = drift_p_value(cohort) if real_order else None
-    untested, practice_share = len(cohort.unlabelled), None
-    if practice and untested:
-        with suppress(ValueError):  # its column may be blank for those who were not tested
-            practice_share = float(practice.tested(with_the_untested(cohort)).mean())
+class _Entry(NamedTuple):
+    policy: str
+    order: str
+    seed: int
 
-    def assemble(done: Iterable[_Repeat]) -> Comparison:
-        rows, curves = zip(*(result for results in done for result in results), strict=True)
-        runs, lines = pd.DataFrame(rows), pd.concat(curves, ignore_index=True)
-        # A practice that tests everyone with a result is how they got one. It missed the others.
-        if untested and by_practice is not None and by_practice.all():
-            unknown = runs.loc[:, "missed":].columns
-            runs[unknown] = runs[unknown].mask(runs["policy"] == PRACTICE, axis=0)
-            lines = lines[lines["policy"] != PRACTICE]
-        about = len(cohort), judge.limits, judge.costs, clinic, settings
-        return Comparison(runs, lines, *about, drift, untested, practice_share)
 
-    return jobs, assemble
+@dataclass(frozen=True)
+class Contest:
+    """What is to be compared. `compare` documents its parts."""
+
+    policies: Sequence[str]
+    repeats: int
+    seed: int
+    real_order: bool
+    practice: Practice | None
+    clinic: Clinic
+    settings: Mapping[str, Any]
+
+    @cached_property
+    def entries(self) -> list[_Entry]:
+        if not (policies := [entry_for(name) for name in dict.fromkeys(self.policies)]):
+            raise ValueError("Name at least one policy to compare.")
+        for name in self.settings:
+            if name not in usable_settings(self.policies, self.settings):
+                raise ValueError(f"None of these policies has a setting “{name}”. Leave it out.")
+        return [
+            _Entry(policy.name, order, seed)
+            for order in (SHUFFLED, REAL_ORDER)[: 1 + self.real_order]
+            for seed in range(self.seed, self.seed + REPEATS.checked(self.repeats))
+            for policy in policies
+            if order == SHUFFLED or seed == self.seed or policy.tosses_a_coin
+        ]
+
+    def held(
+        self,
+        runs: Runs,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        so_far: Callable[[Comparison], None] | None = None,
+    ) -> Comparison:
+        """`so_far` is shown a provisional comparison now and then."""
+        cohort = runs.cohort
+        wanted = [
+            Wanted.of(name, self.settings, self.clinic, seed, order == SHUFFLED)
+            for name, order, seed in self.entries
+        ]
+        calendar_of(cohort, self.clinic)  # so that bad days are refused here, with their lines
+        judge = _Judge.of(cohort, self.settings)
+        by_practice = self.practice.tested(cohort) if self.practice else None
+        measure = cache(partial(_measured, cohort, judge, by_practice))
+
+        def assemble(ready: dict[int, Played]) -> Comparison:
+            made: dict[_Entry, Played | None] = {}
+            for _, places in groupby(sorted(ready), lambda place: self.entries[place][1:]):
+                made |= {self.entries[place]: ready[place] for place in places}
+                last = next(reversed(made))
+                if self.practice and (last.order == SHUFFLED or last.seed == self.seed):
+                    made[last._replace(policy=PRACTICE)] = None
+            rows, curves = zip(*starmap(measure, made.items()), strict=True)
+            table = pd.DataFrame(rows)
+            lines: pd.DataFrame = pd.concat(curves, ignore_index=True)
+            # A practice that tests everyone with a result is how they got one. It missed the rest.
+            if len(cohort.unlabelled) and by_practice is not None and by_practice.all():
+                unknown = table.loc[:, "missed":].columns
+                table[unknown] = table[unknown].mask(table["policy"] == PRACTICE, axis=0)
+                lines = lines[lines["policy"] != PRACTICE]
+            about = len(cohort), judge.limits, judge.costs, self.clinic, self.settings
+            return Comparison(table, lines, *about, untested=len(cohort.unlabelled))
+
+        show = so_far and now_and_then(lambda ready: so_far(assemble(ready)))
+        comparison = assemble(dict(enumerate(runs.make(wanted, executor, progress, show))))
+        drift = drift_p_value(cohort) if self.real_order else None
+        return replace(comparison, drift_p_value=drift, practice_share=self._share_today(cohort))
+
+    def _share_today(self, cohort: Cohort) -> float | None:
+        if self.practice and len(cohort.unlabelled):
+            with suppress(ValueError):  # its column may be blank for those who were not tested
+                return float(self.practice.tested(with_the_untested(cohort)).mean())
+        return None
 
 
 @dataclass(frozen=True, eq=False)
@@ -252,29 +286,16 @@ class _Judge:
         return row | rates | dict.fromkeys(_WORKLOAD, np.nan), pd.DataFrame(keys | curve)
 
 
-def _repeat(
-    cohort: Cohort,
-    encodings: Mapping[type[Encoding], Encoding],
-    clinic: Clinic,
-    judge: _Judge,
-    plan: Mapping[str, Mapping[str, Any]],
-    by_practice: Flags | None,
-    seed: int,
-    shuffle: bool,
-) -> _Repeat:
-    keys = {"order": SHUFFLED if shuffle else REAL_ORDER, "seed": seed}
-    order, results = arrival_order(len(cohort), seed, shuffle), []
-    kinds = {POLICIES[name].policy.encoding for name in plan}
-    encoded = {kind: (encodings[kind], encodings[kind].table(cohort.features)) for kind in kinds}
-    for name, settings in plan.items():
-        shared = encoded[POLICIES[name].policy.encoding]
-        run = play(cohort, name, shared, seed=seed, shuffle=shuffle, clinic=clinic, **settings)
-        row, curve = judge.measure({"policy": name} | keys, Calls.of(run.decisions), order)
-        waits = Waits.of(run.decisions)
-        row |= {"tests_a_day": tests_a_day(run), "longest_wait": waits.longest_wait_days}
-        results.append((row | {"blind_window": waits.blind_patients}, curve))
-    if by_practice is not None:
+def _measured(
+    cohort: Cohort, judge: _Judge, by_practice: Flags | None, entry: _Entry, run: Played | None
+) -> tuple[dict[str, Any], pd.DataFrame]:
+    """A run's figures and its curve. Current practice has no run."""
+    order = arrival_order(len(cohort), entry.seed, entry.order == SHUFFLED)
+    if run is None:
+        assert by_practice is not None
         ill = np.asarray(cohort.outcome, dtype=bool)
         calls = Calls.sending_the_rest_home(by_practice[order], ill[order])
-        results.append(judge.measure({"policy": PRACTICE} | keys, calls, order))
-    return results
+        return judge.measure(entry._asdict(), calls, order)
+    row, curve = judge.measure(entry._asdict(), run.calls, order)
+    workload = run.tests_a_day, run.waits.longest_wait_days, run.waits.blind_patients
+    return row | dict(zip(_WORKLOAD, workload, strict=True)), curve

@@ -1,12 +1,16 @@
 """Run independent jobs side by side."""
 
+import math
 import os
 import signal
+import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
 from typing import Any, TypeVar
 
 from scout.startup import import_for_good
@@ -15,44 +19,95 @@ Result = TypeVar("Result")
 Progress = Callable[[int, int], None]
 
 _ONE_THREAD = dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_USUAL_PROCESSES = 8
+_USUAL_PROCESSES, _IDLE_SECONDS = 8, 60
 # loky keeps a pool for each thread that asks, and Streamlit runs every change on a new thread.
 _THE_THREAD_THAT_ASKS = ThreadPoolExecutor(1)
+
+
+class _ThisProcess:
+    # Whether it serves other users too, whose pages would wait while it works.
+    is_shared = False
+    pool: Any = None
+    workers_answered_at = -math.inf
+    at_work = threading.Lock()
+
+
+def share_this_process() -> None:
+    _ThisProcess.is_shared = True
 
 
 def run_jobs(
     jobs: Sequence[Callable[[], Result]],
     executor: Executor | None,
     progress: Progress | None,
-    so_far: Callable[[dict[int, Result]], None] | None = None,
+    each: Callable[[int, Result], None] | None = None,
 ) -> list[Result]:
     """Each job carries its own seed, so the results do not depend on who runs it, or when.
 
     With no `executor` the caller works too, so the first result need not wait for a worker to
-    start. Jobs are handed over a few at a time, so an interruption leaves little running and
-    nothing to cancel. `so_far` is shown the finished ones, by position.
+    start. Jobs are handed over a few at a time, so several callers take turns, and an interruption
+    leaves little running. `each` is shown every result as it comes, with its position.
     """
-    pool, most = executor or process_pool(), 2 * (_cores() if executor else _helpers())
+    most = 2 * (_cores() if executor else _helpers())
     waiting = deque(range(len(jobs)))
     running: dict[Future[Result], int] = {}
     results: dict[int, Result] = {}
     while len(results) < len(jobs):
-        own = waiting.popleft() if waiting and not executor else None
-        while waiting and len(running) < most:
-            position = waiting.popleft()
-            running[pool.submit(jobs[position])] = position
-        finished = {} if own is None else {own: jobs[own]()}
+        with _own_turn(bool(waiting) and not executor) as is_own:
+            own = waiting.popleft() if is_own else None
+            while waiting and len(running) < most:
+                position = waiting.popleft()
+                with _deaf_to_ctrl_c(executor or process_pool()) as pool:
+                    running[pool.submit(jobs[position])] = position
+            finished = {} if own is None else {own: jobs[own]()}
         for future in wait(running, 0 if finished else None, FIRST_COMPLETED).done:
             finished[running.pop(future)] = future.result()
+            _ThisProcess.workers_answered_at = time.monotonic()
         for position, result in finished.items():
             results[position] = result
+            if each:
+                each(position, result)
             if progress:
                 progress(len(results), len(jobs))
-        if so_far:
-            so_far(results)
     return [results[position] for position in range(len(jobs))]
 
 
+@contextmanager
+def _own_turn(is_wanted: bool) -> Iterator[bool]:
+    """A server works only until its workers are awake, and for one user at a time."""
+    if not _ThisProcess.is_shared:
+        yield is_wanted
+        return
+    are_asleep = time.monotonic() - _ThisProcess.workers_answered_at > _IDLE_SECONDS
+    if not (is_wanted and are_asleep and _ThisProcess.at_work.acquire(blocking=False)):
+        yield False
+        return
+    try:
+        yield True
+    finally:
+        _ThisProcess.at_work.release()
+
+
+@contextmanager
+def _deaf_to_ctrl_c(pool: Executor) -> Iterator[Executor]:
+    """A worker that starts meanwhile inherits this, and so prints no traceback while it loads."""
+    if sys.platform == "win32":
+        yield pool
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield pool
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def stop_the_workers() -> None:
+    """At once, whatever they are doing."""
+    if _ThisProcess.pool is not None:
+        _ThisProcess.pool.shutdown(kill_workers=True)
+
+
+@cache
 def _cores() -> int:
     import loky
 
@@ -60,8 +115,8 @@ def _cores() -> int:
 
 
 def _helpers() -> int:
-    """How many workers there usually are. The caller takes one core."""
-    return max(min(_cores(), _USUAL_PROCESSES) - 1, 1)
+    """How many workers there usually are. The caller takes one core, unless it is a server."""
+    return max(min(_cores(), _USUAL_PROCESSES) - (not _ThisProcess.is_shared), 1)
 
 
 def process_pool(workers: int | None = None) -> Any:
@@ -70,19 +125,22 @@ def process_pool(workers: int | None = None) -> Any:
     # safe in notebooks, in Streamlit and in scripts with no main guard.
     import loky
 
-    return _THE_THREAD_THAT_ASKS.submit(
+    _ThisProcess.pool = _THE_THREAD_THAT_ASKS.submit(
         loky.get_reusable_executor,
         min(_cores(), workers or _helpers()),
-        timeout=60,
+        timeout=_IDLE_SECONDS,
         env=_ONE_THREAD,
         initializer=_serve,
-        initargs=(os.getpid(),),
+        initargs=(os.getpid(), _ThisProcess.is_shared),
     ).result()
+    return _ThisProcess.pool
 
 
-def _serve(parent: int) -> None:
+def _serve(parent: int, gives_way: bool) -> None:
     """A worker leaves Ctrl-C to its parent, and ends when the parent does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if gives_way and sys.platform != "win32":
+        os.nice(10)
     import_for_good("scout.screening.replay")  # loky collects garbage between jobs
 
     def end_with_the_parent(first_parent: int) -> None:

@@ -1,13 +1,12 @@
 """Everything that a user has chosen, as one object. Pages, links and commands are made from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
-
-import pandas as pd
 
 from scout.cohorts.cohort import Cohort
 from scout.cohorts.origin import Origin
+from scout.experiments.runs import Wanted
 from scout.measures.assessment import Assessment, yardsticks
 from scout.policies.fixed_rule import RULE
 from scout.policies.options import LIMIT_BY
@@ -73,7 +72,7 @@ class Scenario:
             options[LIMIT_BY.name], options["bands"] = column_and_edges(options[LIMIT_BY.name])
         options["day"] = self.clinic.day
         options |= {number.name: getattr(self.clinic, number.name) or None for number in NUMBERS}
-        options["always_test"] = [rule.as_text() for rule in conditions_of(self.clinic)]
+        options["always_test"] = [condition.as_text() for condition in conditions_of(self.clinic)]
         options |= {"seed": self.seed, "shuffle": self.shuffle, "from_rule": self.from_rule or None}
         return {name: value for name, value in options.items() if value not in (None, (), [])}
 
@@ -102,18 +101,5 @@ class Scenario:
         varies = self.shuffle or self.entry.tosses_a_coin
         return range(self.seed, self.seed + (repeats if varies else 1))
 
-    def lean(self) -> "Scenario":
-        """The same, but lighter to send to another process."""
-        return replace(self, cohort=lean_cohort(self.cohort, self.clinic, self.settings))
-
-
-def lean_cohort(cohort: Cohort, clinic: Clinic, settings: Mapping[str, Any]) -> Cohort:
-    """Without the notes, or any column that these runs do not use."""
-    used = [clinic.day, *(rule.column for rule in conditions_of(clinic))]
-    if grouping := settings.get(LIMIT_BY.name):
-        used.append(column_and_edges(grouping)[0])
-    for name in filter(None, used):
-        cohort.column(name)  # so that a wrong name is told the full list
-    extra = cohort.extra[[name for name in cohort.extra if name in used]]
-    lean = replace(cohort, extra=extra, notes=[], flow=[], identifier=None, written=None)
-    return replace(lean, unlabelled=pd.DataFrame())
+    def wanted(self) -> Wanted:
+        return Wanted.of(self.policy, self.settings, self.clinic, self.seed, self.shuffle)

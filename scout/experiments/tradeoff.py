@@ -1,6 +1,6 @@
 """What a limit costs in tests, and how that changes with the number of patients."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
@@ -10,6 +10,7 @@ import pandas as pd
 
 from scout.cohorts.cohort import Cohort
 from scout.experiments.parallel import Progress, run_jobs
+from scout.experiments.runs import Played, Runs, lean_cohort, now_and_then, played
 from scout.experiments.scenario import Scenario
 from scout.policies.limits import Limit, Mistake
 from scout.screening.calendar import calendar_of
@@ -23,14 +24,13 @@ USUAL_LIMITS = {
 }
 
 
-def _outcome(scenario: Scenario) -> dict[str, float]:
-    """`missed` is a share of the cases, and `broke` is by the policy's own kind of promise."""
-    assessment = scenario.assess()
-    calls = assessment.calls
+def _outcome(run: Played) -> dict[str, float]:
+    """`missed` is a share of the cases."""
+    calls = run.calls
     return {
         "saved": 1 - float(calls.tested.mean()),
         "missed": float(calls.missed.sum() / max(calls.ill.sum(), 1)),
-        "broke": assessment.broke_its_limit,
+        "broke": run.broke,
     }
 
 
@@ -39,23 +39,37 @@ def savings_by_limit(
     current: Limit,
     *,
     repeats: int,
+    runs: Runs | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
+    so_far: Callable[[pd.DataFrame], None] | None = None,
 ) -> pd.DataFrame:
     """How the policy and the oracle fare as one limit varies, in the scenario's own order."""
-    lean = scenario.lean()
-    keys = [
-        (name, limit, seed)
-        for limit in sorted({*USUAL_LIMITS[current.kind], current.share})
-        for name in dict.fromkeys([scenario.policy, "oracle"])
-        for seed in scenario.seeds(1 if name == "oracle" else repeats)
-    ]
-    variants = (
-        replace(lean, policy=name, settings={**lean.settings, current.kind.value: limit}, seed=seed)
+    limits = list(dict.fromkeys([current.share, *USUAL_LIMITS[current.kind]]))
+    # One run at every limit comes first, so that a provisional table soon has all of its rows.
+    seeds = scenario.seeds(1 if scenario.policy == "oracle" else repeats)
+    turns = dict.fromkeys([(scenario.policy, seeds[0]), ("oracle", seeds[0])])
+    turns |= dict.fromkeys((scenario.policy, seed) for seed in seeds)
+    keys = [(name, limit, seed) for name, seed in turns for limit in limits]
+    wanted = [
+        replace(
+            scenario,
+            policy=name,
+            settings={**scenario.settings, current.kind.value: limit},
+            seed=seed,
+        ).wanted()
         for name, limit, seed in keys
-    )
-    outcomes = run_jobs([partial(_outcome, variant) for variant in variants], executor, progress)
-    return pd.DataFrame(keys, columns=["policy", "limit", "seed"]).join(pd.DataFrame(outcomes))
+    ]
+
+    def as_table(ready: dict[int, Played]) -> pd.DataFrame:
+        table = pd.DataFrame([keys[place] for place in ready], columns=["policy", "limit", "seed"])
+        table = table.join(pd.DataFrame(map(_outcome, ready.values())))
+        table = table.sort_values(["limit", "policy", "seed"], ascending=[True, False, True])
+        return table.reset_index(drop=True)
+
+    show = so_far and now_and_then(lambda ready: so_far(as_table(ready)))
+    made = (runs or Runs(scenario.cohort)).make(wanted, executor, progress, show)
+    return as_table(dict(enumerate(made)))
 
 
 def by_limit(savings: pd.DataFrame, policy: str) -> pd.DataFrame:
@@ -93,7 +107,7 @@ def _outcome_in_resample(scenario: Scenario, size: int, seed: int) -> dict[str, 
         else cohort.extra.iloc[rows].reset_index(drop=True),
         truth=None,
     )
-    return _outcome(replace(scenario, cohort=sample, seed=seed))
+    return _outcome(played(sample, replace(scenario, seed=seed).wanted()))
 
 
 def patients_a_day(scenario: Scenario) -> float | None:
@@ -114,7 +128,8 @@ def savings_by_size(
     Past the cohort's own size the same patients recur, which flatters the risk model somewhat.
     """
     pace = patients_a_day(scenario) if scenario.clinic.delays_results else None
-    steady = replace(scenario, clinic=replace(scenario.clinic, day=None, per_day=pace)).lean()
+    steady = replace(scenario, clinic=replace(scenario.clinic, day=None, per_day=pace))
+    steady = replace(steady, cohort=lean_cohort(steady.cohort, steady.clinic, {**steady.settings}))
     keys = [(size, scenario.seed + repeat) for size in sizes for repeat in range(repeats)]
     jobs = [partial(_outcome_in_resample, steady, *key) for key in keys]
     table = pd.DataFrame(keys, columns=["patients", "seed"])

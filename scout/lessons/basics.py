@@ -116,7 +116,13 @@ def _constants(seed: int, slack: float) -> Finding:
         "is the theorem: nothing promises the limit then.",
         int(np.digitize(published, [0.8, 1.0])),
         {"published": published, "shrunk": shrunk, "wrong": wrong},
-        {"cohort": "unit-ball", "policy": "scout-paper", "alpha": alpha, "slack": slack},
+        {
+            "cohort": "unit-ball",
+            "policy": "scout-paper",
+            "alpha": alpha,
+            "slack": slack,
+            "size": len(cohort),
+        },
     )
 
 

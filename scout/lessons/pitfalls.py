@@ -134,7 +134,13 @@ def _rare(seed: int, prevalence: float) -> Finding:
         "rare, limit the missed cases.",
         int(np.digitize(0.05 / (1 - right[0]), [0.25, 1])),
         {"right": right[0], "found_by_alpha": found[1], "found_by_missed": found[2]},
-        {"cohort": "rare-disease", "policy": "scout", "alpha": 0.05, "prevalence": prevalence},
+        {
+            "cohort": "rare-disease",
+            "policy": "scout",
+            "alpha": 0.05,
+            "prevalence": prevalence,
+            "size": len(cohort),
+        },
     )
 
 

@@ -1,7 +1,6 @@
 """Assemble the report: one HTML file that needs no network and holds no patient's row."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import pandas as pd
 import plotly.graph_objects as go
@@ -11,6 +10,7 @@ from scout.charts import clinic as clinic_charts
 from scout.charts import comparison, result
 from scout.experiments.conditions import extra_tests
 from scout.experiments.parallel import Progress
+from scout.experiments.runs import Runs
 from scout.experiments.scenario import Scenario
 from scout.experiments.tradeoff import savings_by_limit
 from scout.measures import risk_quality
@@ -37,8 +37,13 @@ def build_report(
     by: Sequence[str] | None = None,
     progress: Progress | None = None,
     fixed_rule: RuleStudy | None = None,
+    runs: Runs | None = None,
+    so_far: Callable[[pd.DataFrame], None] | None = None,
 ) -> str:
-    """`by` names the subgroup columns. By default they are those of `usual_subgroups`."""
+    """`by` names the subgroup columns. By default they are those of `usual_subgroups`.
+
+    `so_far` is shown the savings under other limits as they come.
+    """
     cohort, run, origin = assessment.cohort, assessment.run, scenario.origin
     columns = _subgroup_columns(assessment, by)
     pathways = accuracy.pathways(assessment.calls)
@@ -46,7 +51,15 @@ def build_report(
     recipe = fixed_rule.recipe.options() if fixed_rule else {}
     asked = fixed_rule.scenario if fixed_rule else scenario
     options = asked.options() | chosen | recipe | {"out": "report.html"}
-    repeats = 3 if len(cohort) <= 20_000 else 2
+    repeats, savings = 3 if len(cohort) <= 20_000 else 2, None
+    runs = runs or Runs(cohort)
+    runs.keep(assessment)
+    if assessment.entry.takes("max_missed"):
+        limit = assessment.limits[0]
+        table = savings_by_limit(
+            scenario, limit, repeats=repeats, runs=runs, progress=progress, so_far=so_far
+        )
+        savings = comparison.savings_curve(table, limit, wording.curve_names(assessment))
 
     return template("report").render(
         chart=_chart,
@@ -60,7 +73,7 @@ def build_report(
         promise=promise(assessment),
         assumptions=assumptions(assessment),
         conditions=clinic.conditions_met(assessment),
-        prices=clinic.prices(extra_tests(scenario), len(cohort)),
+        prices=clinic.prices(extra_tests(scenario, runs), len(cohort)),
         workload=clinic_charts.daily_tests(assessment),
         notes=shareable_notes(cohort),
         baseline=baseline_table(cohort),
@@ -71,7 +84,7 @@ def build_report(
         accuracy=accuracy.accuracy_table(assessment),
         pathway_caveat=accuracy.PATHWAY_CAVEAT,
         rates=[result.running_rate(assessment, check) for check in assessment.checks],
-        savings=_savings(scenario, assessment, repeats, progress),
+        savings=savings,
         repeats=len(scenario.seeds(repeats)),
         risks=_risk_charts(run.decisions),
         subgroups={
@@ -107,16 +120,6 @@ def _chart(figure: go.Figure) -> str:
     figure.update_layout(template="plotly_white")
     config = {"staticPlot": True, "responsive": True}
     return str(figure.to_html(full_html=False, include_plotlyjs=False, config=config))
-
-
-def _savings(
-    scenario: Scenario, assessment: Assessment, repeats: int, progress: Progress | None
-) -> Any:
-    if not assessment.entry.takes("max_missed"):
-        return None
-    limit = assessment.limits[0]
-    table = savings_by_limit(scenario, limit, repeats=repeats, progress=progress)
-    return comparison.savings_curve(table, limit, wording.curve_names(assessment))
 
 
 def _risk_charts(decisions: pd.DataFrame) -> list[go.Figure]:

@@ -85,7 +85,7 @@ def checked_conditions(cohort: Cohort, conditions: Iterable[Condition]) -> tuple
         # A rule tests every category that it does not list, so it need not name a rare one.
         if condition.sign == "!=" and shareable(cohort, condition).value == WITHHELD:
             raise ValueError(
-                f"Nearly everyone meets the always-test rule on {quoted(condition.column)}, so a "
-                "rule could save next to no tests. Remove it, or check its sign."
+                f"Nearly everyone meets the always-test condition on {quoted(condition.column)}, "
+                "so a rule could save next to no tests. Remove it, or check its sign."
             )
     return every

@@ -80,8 +80,8 @@ class Clinic:
             checked = setting.default if value is None else setting.checked(value)
             object.__setattr__(self, setting.name, checked)
         given = self.always_test or ()
-        rules = given if isinstance(given, list | tuple) else [given]
-        object.__setattr__(self, "always_test", tuple(map(Condition.checked, rules)))
+        conditions = given if isinstance(given, list | tuple) else [given]
+        object.__setattr__(self, "always_test", tuple(map(Condition.checked, conditions)))
         if self.day is not None and self.per_day is not None:
             raise ValueError("Give a column of days (day) or patients a day (per_day), not both.")
         if self.delays_results and not self.has_days:
@@ -102,7 +102,7 @@ class Clinic:
 
 
 def conditions_of(clinic: Clinic) -> list[Condition]:
-    return [Condition(*rule) for rule in clinic.always_test]
+    return [Condition(*condition) for condition in clinic.always_test]
 
 
 def checked_clinic(clinic: object) -> Clinic:

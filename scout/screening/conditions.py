@@ -47,7 +47,9 @@ class Condition(NamedTuple):
                 f'[("Age", "<", 1)]. {given!r} is not one of those.'
             )
         if given[1] not in SIGNS:
-            raise ValueError(f"A rule's sign must be one of {' '.join(SIGNS)}, not {given[1]!r}.")
+            raise ValueError(
+                f"A condition's sign must be one of {' '.join(SIGNS)}, not {given[1]!r}."
+            )
         return cls(*given)
 
     @classmethod
@@ -58,7 +60,7 @@ class Condition(NamedTuple):
             if found := re.fullmatch(f"({name}){_SIGN_AND_VALUE}", text.strip(), re.DOTALL):
                 return cls(found[1], "==" if found[2] == "=" else found[2], found[3])
         raise ValueError(
-            f"The always-test rule {quoted(text)} cannot be read. Write a column, a sign "
+            f"The always-test condition {quoted(text)} cannot be read. Write a column, a sign "
             f"({listed(SIGNS).replace(' and ', ' or ')}) and a value, such as “Age < 1”."
         )
 
@@ -89,14 +91,15 @@ class Matcher:
             return
         if sign not in SIGNS_FOR_CATEGORIES:
             raise ValueError(
-                f"{quoted(self.column)} does not hold numbers, so an always-test rule cannot use "
-                f"{sign} on it. Use == or !=."
+                f"{quoted(self.column)} does not hold numbers, so an always-test condition cannot "
+                f"use {sign} on it. Use == or !=."
             )
         self._categories = set(map(cell_text, reference.astype("category").cat.categories))
         if (found := same_category(cell_text(value), self._categories)) is None:
             raise ValueError(
-                f"Nobody has {quoted(value)} in {quoted(self.column)}, so that always-test rule "
-                f"may be misspelt. Choose from {quoted_list(sorted(self._categories), 12)}."
+                f"Nobody has {quoted(value)} in {quoted(self.column)}, so that always-test "
+                "condition may be misspelt. Choose from "
+                f"{quoted_list(sorted(self._categories), 12)}."
             )
         self._value = found
 

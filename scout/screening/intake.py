@@ -48,7 +48,8 @@ class Intake:
         self._encoding = encoding
         self.arrivals = Arrivals(1 if entry.name == RULE else encoding.width, clinic.max_risk)
         self._matchers = [
-            Matcher(rule, column_in(rule.column, features, extra)) for rule in conditions_of(clinic)
+            Matcher(condition, column_in(condition.column, features, extra))
+            for condition in conditions_of(clinic)
         ]
         self.groups: Groups | None = None
         self._group_sizes = [len(features)]
@@ -79,11 +80,13 @@ class Intake:
         """Add one patient. If they cannot be read, nothing changes. One in doubt is tested."""
         design = self._encoding.patient(patient)
         group = self.groups.of_value(value_of(patient, self.groups.name)) if self.groups else 0
-        matches = [rule.of_value(value_of(patient, rule.column)) for rule in self._matchers]
+        matches = [
+            condition.of_value(value_of(patient, condition.column)) for condition in self._matchers
+        ]
         self.arrivals.add(design, np.array([group]), np.array([in_doubt or any(matches)]))
 
     def admit_all(self, cohort: Cohort, order: Integers | slice, design: Floats | None) -> None:
-        """Add everyone. `design` is the cohort's, if it has been encoded already."""
+        """Add everyone. `design` stands in for the encoding of their features."""
         groups, matches = np.zeros(len(cohort), dtype=np.int64), np.zeros(len(cohort), dtype=bool)
         if self.groups:
             groups = self.groups.of_column(cohort.column(self.groups.name))

@@ -24,7 +24,7 @@ class Block:
 
     patients: slice
     outlook: Outlook
-    # After the clinic's own rules.
+    # After the clinic's own conditions.
     proposals: list[Proposal]
     tested: list[bool]
 
@@ -40,7 +40,7 @@ class ResultSource(Protocol):
 
 
 class Screening:
-    """Puts each patient to the policy, applies the clinic's rules, and tosses the coin."""
+    """Puts each patient to the policy, applies the clinic's conditions, and tosses the coin."""
 
     def __init__(self, policy: Policy, arrivals: Arrivals, seed: int, tossed: int = 0) -> None:
         self.policy, self._arrivals = policy, arrivals
@@ -54,20 +54,20 @@ class Screening:
         patients, outlook = policy.look_ahead(_MOST_AT_ONCE)
         tosses = self._coin.random(len(outlook.risk))
         # The clinic's own reason to test each patient, or 0.
-        rules = np.where(
+        demands = np.where(
             self._arrivals.always_tested(patients),
             _ALWAYS_TESTED,
             self._arrivals.above_the_cap(outlook.risk) * int(Reason.ABOVE_THE_CAP),
         )
         proposals, tests = [], []
         numbers = range(patients.start, patients.stop)
-        for patient, proposal, toss, rule in zip(
-            numbers, outlook.proposals, tosses.tolist(), rules.tolist(), strict=True
+        for patient, proposal, toss, demand in zip(
+            numbers, outlook.proposals, tosses.tolist(), demands.tolist(), strict=True
         ):
-            if rule and (
-                rule == _ALWAYS_TESTED or (proposal.probability < 1 and not proposal.guess)
+            if demand and (
+                demand == _ALWAYS_TESTED or (proposal.probability < 1 and not proposal.guess)
             ):
-                proposal = Proposal.to_test(proposal.guess, rule)
+                proposal = Proposal.to_test(proposal.guess, demand)
             tested = toss < proposal.probability
             if proposal.stake is not None:
                 proposal.stake.place(patient, tested)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Floats, Integers
+from scout.arrays import Integers
 from scout.cohorts.cohort import Cohort
 from scout.models.encoding import Encoding
 from scout.policies.base import Hindsight
@@ -58,7 +58,7 @@ def replay(
 def play(
     cohort: Cohort,
     policy: str,
-    encoded: tuple[Encoding, Floats] | None = None,
+    encoding: Encoding | None = None,
     /,
     *,
     seed: int = 0,
@@ -68,15 +68,15 @@ def play(
 ) -> Run:
     """`replay` with no warnings, for callers who show a run's troubles themselves.
 
-    Runs on one cohort may share `encoded`: the policy's encoding of it, and that one's table.
+    Runs on one cohort may share the policy's `encoding` of it.
     """
     if not isinstance(cohort, Cohort):
         raise TypeError("replay needs a Cohort. Make one from a file or table with read_cohort.")
     entry, clinic = entry_for(policy), checked_clinic(clinic)
     checked, calendar = entry.checked(settings), calendar_of(cohort, clinic)
     order = arrival_order(len(cohort), seed, shuffle)
-    encoding, design = encoded or (entry.policy.encoding(cohort.features, cohort.risk_score), None)
-    design = as_design(cohort.advice) if policy == RULE else design
+    encoding = encoding or entry.policy.encoding(cohort.features, cohort.risk_score)
+    design = as_design(cohort.advice) if policy == RULE else None
     intake = Intake(entry, checked, clinic, cohort.features, cohort.extra, encoding)
     intake.admit_all(cohort, order if shuffle else slice(None), design)
     outcome = np.asarray(cohort.outcome, dtype=np.float64)[order]

@@ -20,7 +20,7 @@ _DEMANDS = {
     Demand.LATE_RESULTS: "Waiting for results",
     Demand.STRICT: "Having no blind window (strict)",
     Demand.GROUPS: "Holding the limit in each group",
-    Demand.OWN_RULES: "Always testing those whom you chose",
+    Demand.OWN_CONDITIONS: "Always testing those whom you chose",
 }
 
 

@@ -15,7 +15,7 @@ from scout.wording.advice import met_by_doing_nothing
 from scout.wording.clinic import clinic_in_brief
 from scout.wording.limits import limits_in_words, rate_title
 from scout.wording.untested import UNKNOWN, scope
-from scout.words import percent, quoted
+from scout.words import percent, percent_beside, quoted
 
 
 def policy_label(name: str) -> str:
@@ -123,11 +123,18 @@ def _about_the_untested(comparison: Comparison) -> list[str]:
 
 
 def _in_shuffles(comparison: Comparison, shuffled: pd.DataFrame) -> list[str]:
+    mark = next((own.share for own in comparison.limits if own.kind is Mistake.MISSED), -1.0)
+
     def about(row: "pd.Series[Any]") -> str:
         missed = row[Mistake.MISSED.rate_name]
-        cases = "" if math.isnan(missed) else f" and missed {percent(missed, 1)} of the cases"
-        return f"tested {percent(row['tests'] / comparison.patients)} of patients{cases}"
+        cases = (
+            ""
+            if math.isnan(missed)
+            else f" and missed {percent_beside(missed, mark, 1)} of the cases"
+        )
+        return f"tested {percent(row['tests'] / comparison.patients)} of {whom}{cases}"
 
+    whom = "the patients with a result" if comparison.untested else "patients"
     column = _group_column(comparison)
     where = f" in each group of {column}" if column else ""
     breach = "broke_in_a_group" if column else "broke_at_the_end"
@@ -146,6 +153,10 @@ def _in_shuffles(comparison: Comparison, shuffled: pd.DataFrame) -> list[str]:
             sentences.append(
                 f"“{policy_label(name)}” {about(row)}, and ended above the limit"
                 f"{' in a group' if column else ''} in {_out_of(row, breach)} shuffles."
+            )
+        elif name == PRACTICE:
+            sentences.append(
+                f"“{policy_label(name)}” {about(row)}, and ended within the limit{where}."
             )
         elif _promises_running_rate(comparison, name) and row["broke_at_some_point"] > 0:
             sentences.append(

@@ -48,7 +48,7 @@ def within_capacity(
     scenario: Scenario, savings: pd.DataFrame, current: Limit, capacity: float
 ) -> list[str]:
     """The strictest limit that a share of tests can buy, then any warning about it."""
-    table, own = by_limit(savings, scenario.policy), savings[savings["policy"] == scenario.policy]
+    table = by_limit(savings, scenario.policy)
     strictest = strictest_limit(savings, scenario.policy, capacity)
     if strictest is None:
         if (1 - table["saved"] <= capacity).any():
@@ -59,14 +59,16 @@ def within_capacity(
         loosest, tested = exact_percent(table.index[-1]), 1 - table["saved"].iloc[-1]
         return [
             f"None of the limits tried fits. Even with a limit of {loosest}, this policy tested "
-            f"{percent_beside(tested, capacity)} of patients."
+            f"{percent_beside(tested, capacity)} of the patients replayed."
         ]
     limit = replace(current, share=strictest)
-    runs = "its one run" if own["seed"].nunique() == 1 else "at least 9 runs in 10"
-    fitted = f" and tested {percent(capacity)} or fewer, over the whole run" if capacity < 1 else ""
+    runs, broke = int(table["runs"][strictest]), int(table["broke"][strictest])
+    how = "Its one run kept" if runs == 1 else "At least 9 runs in 10 kept"
+    fitted = f", testing {percent(capacity)} or fewer over the whole run" if capacity < 1 else ""
+    broken = f" It broke in {broke} of the {runs}." if broke else ""
     return [
-        f"You can keep {limits_in_words((limit,))}. That is the strictest limit tried at which "
-        f"{runs} kept it{fitted}. It missed {percent(table['missed'][strictest], 1)} of the cases.",
+        f"{how} {limits_in_words((limit,))}{fitted}. That is the strictest such limit of those "
+        f"tried.{broken} The policy missed {percent(table['missed'][strictest], 1)} of the cases.",
         *filter(None, [met_by_doing_nothing(float(scenario.cohort.outcome.mean()), (limit,))]),
     ]
 

@@ -4,6 +4,7 @@ import re
 
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import NoteKind, Notes
+from scout.cohorts.reading.limits import MOST_BYTES
 from scout.words import quoted
 
 # What Excel and records systems write. Rarer code pages only add wrong guesses.
@@ -12,17 +13,11 @@ _ENCODINGS = [
     *(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949, 950, 850)),
     *("gb18030", "mac_roman"),
 ]
-# A table has few words to judge by, so a close call goes to the commoner code page.
-# Big5 is held back because the bytes of “°C” are also one of its characters.
-_WEIGHTS: dict[str | None, float] = {
-    "cp1252": 1.4, "mac-roman": 1.35, "cp850": 1.1, "big5hkscs": 0.4,
-}  # fmt: skip
-_GLANCE = 100_000
 
 
 def decode(data: bytes, encoding: str | None, notes: Notes) -> str:
     """Decode a text file, with every line ending turned into a line feed."""
-    chosen = encoding or _likeliest(_words(data))
+    chosen = encoding or _likeliest(data)
     try:
         text = data.decode(chosen or "utf-8").lstrip("\ufeff").rstrip("\x1a\0")
     except LookupError:
@@ -47,19 +42,10 @@ def decode(data: bytes, encoding: str | None, notes: Notes) -> str:
     return text
 
 
-def _likeliest(words: bytes) -> str | None:
+def _likeliest(data: bytes) -> str | None:
     import chardet
 
-    guesses = chardet.detect_all(
-        words, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False
+    guess = chardet.detect(
+        data, include_encodings=_ENCODINGS, compat_names=False, max_bytes=MOST_BYTES
     )
-    return max(guesses, key=lambda g: g["confidence"] * _WEIGHTS.get(g["encoding"], 1))["encoding"]
-
-
-def _words(data: bytes) -> bytes:
-    """The table's distinct words, which its digits and repeats would otherwise drown."""
-    accent = not data.isascii() and re.search(rb"[\x80-\xff]", data)
-    further = max(accent.start() if accent else 0, _GLANCE)
-    part = data[:_GLANCE] + data[further : further + _GLANCE]
-    words = b"\n".join(dict.fromkeys(re.split(rb"[\r\n,;\t\d\x1a]|\0{4,}", part)))
-    return words[:1].lower() + words[1:]  # chardet takes "BMI" for the start of a bitmap
+    return guess["encoding"]

@@ -124,6 +124,14 @@ def _by_cutoff(
         )
     reading = columns.as_numbers(name)
     values = reading.values.to_numpy()
+    known = values[~np.isnan(values)]
+    if (known % 1).any() and known.min() <= cutoff / 100 <= known.max() < min(cutoff, 1):
+        raise CohortError(
+            f"The values of {quoted(name)} run from {known.min():g} to {known.max():g}, so none "
+            f"reaches {cutoff:g}. A spreadsheet stores {cutoff:g}% as {cutoff / 100:g}: if it "
+            "shows them as percentages, give that as the cut-off.",
+            "cutoff",
+        )
     notes += reading.notes
     rule = f"below {cutoff:g}" if below else f"{cutoff:g} or more"
     notes.add(NoteKind.OUTCOME_CUTOFF, name, rule=rule)

@@ -18,6 +18,8 @@ from scout.words import quoted
 
 _Cell = tuple[int, int]
 
+_ROOMY_SHEET = 2_000_000
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>/]*><[vfi]')
 _HIDDEN_ROW = re.compile(rb'<row (?=[^>]*\bhidden="(?:1|true)")[^>]*?\br="(\d+)"')
 # A formula whose result is empty text has the type "str".
 _UNSAVED_FORMULA = re.compile(
@@ -32,10 +34,12 @@ def read_workbook(data: bytes) -> Sheets:
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     sheets: Sheets = {}
     for name in workbook.sheet_names:
-        sheet, notes = workbook.get_sheet_by_name(name), Notes()
+        notes = Notes()
         if len(workbook.sheet_names) > 1:
             notes.add(NoteKind.SHEET, sheet=quoted(name))
         try:
+            _check_the_extent(name, markup.get(name, b""))
+            sheet = workbook.get_sheet_by_name(name)
             check_shape(sheet.height - 1, sheet.width)
             rows = [list(map(cell_text, row)) for row in sheet.to_python(skip_empty_area=False)]
             _fill_merged(rows, sheet.merged_cell_ranges or [], notes)
@@ -65,6 +69,18 @@ def _unzipped(data: bytes) -> tuple[bytes, dict[str, bytes]]:
         for key, link in sheet.items()
         if key.endswith("}id")
     }
+
+
+def _check_the_extent(name: str, markup: bytes) -> None:
+    """calamine makes room for every cell up to the farthest, which can take all the memory."""
+    if not (cells := _FILLED_CELL.findall(markup)):
+        return
+    widest = max({letters for letters, _ in cells}, key=_position)
+    if (_position(widest) + 1) * int(cells[-1][1]) > max(_ROOMY_SHEET, 100 * len(cells)):
+        raise CohortError(
+            f"The sheet {quoted(name)} has stray cells as far as column {widest.decode()} and row "
+            f"{int(cells[-1][1]):,}. Delete them, or copy the table to a new sheet."
+        )
 
 
 def _fill_merged(rows: list[list[str]], ranges: list[tuple[_Cell, _Cell]], notes: Notes) -> None:

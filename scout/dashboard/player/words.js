@@ -20,6 +20,14 @@ function percent(share) {
   return `${+value.toFixed(value < 10 || value > 98 ? 1 : 0)}%`;
 }
 
+// With enough decimals to show which side of the mark it is on.
+/** @param {number} share @param {number} mark */
+function percentBeside(share, mark) {
+  const gap = Math.abs(100 * (share - mark));
+  if (gap < 1e-5 || gap >= 0.5) return percent(share);
+  return `${(100 * share).toFixed(Math.ceil(-Math.log10(gap)))}%`;
+}
+
 /** @param {number} lower @param {number} upper */
 function bandInWords(lower, upper) {
   if (lower <= 0 && upper >= 1) return "at any risk";
@@ -110,7 +118,7 @@ function errorsInWords(run, frame) {
   const states = run.limits.map((limit) => {
     // A low rate of wrong calls can hide many missed cases.
     const missed = limit.isAnyMistake && run.cases[frame] ? ` (${percent(run.missed[frame] / run.cases[frame])} of the ill missed)` : "";
-    const now = `${capital(limit.name)}: ${percent(run[`${limit.key}Rate`][frame])} of ${limit.of}${missed}`;
+    const now = `${capital(limit.name)}: ${percentBeside(run[`${limit.key}Rate`][frame], limit.share)} of ${limit.of}${missed}`;
     if (run.aimsAtTheEnd && frame < run.last) return `${now}. Only the final rate is held to the limit.`;
     if (run[`${limit.key}Above`][frame]) return `⚠ ${now}, above the limit ${frame === run.last ? "at the end" : "now"}.`;
     const breached = !run.aimsAtTheEnd && limit.firstBreach !== null && limit.firstBreach <= run.patient[frame];
