@@ -33,7 +33,10 @@ def build_card(material: Material, model: FittedModel, recipe: Recipe) -> list[I
             f"{quoted(name)} is not among the columns that the card may use, or is recorded for "
             "too few patients. Check its name, and add it to the columns."
         )
-    candidates = [Candidate.of(material, n, directions.get(n, 0)) for n in material.table.columns]
+    candidates = [
+        Candidate.of(material, n, directions.get(n, 0), model.log_odds)
+        for n in material.table.columns
+    ]
     search = _Search(candidates, model)
     while search.take_the_best(search.open_steps(recipe), _LEAST_GAIN):
         pass
@@ -66,7 +69,7 @@ class _Search:
         data, weights = np.array([*answers, model.log_odds[rows]]), _nearness(model)[rows]
         data -= (data @ weights / weights.sum())[:, None]
         data *= np.sqrt(weights)
-        self._products = _without_reassuring_gaps(data @ data.T, self.is_gap)
+        self._products = data @ data.T
         # The same, once the chosen steps have explained what they can.
         self._left = self._products.copy()
 
@@ -102,15 +105,6 @@ class _Search:
             candidate, step = self._steps[place]
             by_column.setdefault(candidate, {})[step] = size
         return by_column
-
-
-def _without_reassuring_gaps(products: Floats, is_gap: Flags) -> Floats:
-    """The card may not copy those, and would otherwise bend its bands to come close."""
-    steps = products[:-1, :-1]
-    sizes = np.linalg.solve(steps + np.diag(1e-6 * steps.diagonal() + 1e-9), products[:-1, -1])
-    change = np.eye(len(products))
-    change[:-1, -1] = -np.minimum(sizes, 0.0) * is_gap
-    return change.T @ products @ change
 
 
 def _nearness(model: FittedModel) -> Floats:

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scout.arrays import Flags
+from scout.arrays import Flags, Floats
 from scout.rules.grades import ranks_of
 from scout.rules.items import Bands, Categories
 from scout.rules.model import Material
@@ -33,9 +33,11 @@ class Candidate:
     # +1 if its points may only rise, −1 if only fall, and otherwise 0.
     direction: int
     may_turn: bool
+    # The risk model's, or NaN where this column is not recorded.
+    log_odds: Floats
 
     @classmethod
-    def of(cls, material: Material, name: str, direction: int) -> "Candidate":
+    def of(cls, material: Material, name: str, direction: int, log_odds: Floats) -> "Candidate":
         column, categories = material.table[name], material.categories.get(name)
         known = column.dropna() if categories is None else column[column.isin(categories)]
         well = known[material.outcome[known.index] == 0]
@@ -59,7 +61,16 @@ class Candidate:
             steps |= {own: (words == own).to_numpy() for own in categories if own not in ranks}
         if name in material.with_gaps:
             steps[None] = column.isna().to_numpy()
-        return cls(name, steps, normal, categories, ranks, direction, may_turn)
+        return cls(
+            name,
+            steps,
+            normal,
+            categories,
+            ranks,
+            direction,
+            may_turn,
+            np.where(column.isna(), np.nan, log_odds),
+        )
 
     def allows(self, sizes: dict[Step, float]) -> bool:
         """Whether a clinician would sign points that move by so much at each step."""
@@ -69,14 +80,16 @@ class Candidate:
             return False
         turns = [(low, high) for low, high in pairwise(edges) if sizes[low] * sizes[high] < 0]
         return all(
-            self.may_turn and sizes[low] < 0 and self._is_wide(low, high) for low, high in turns
+            self.may_turn and sizes[low] < 0 and self._is_a_dip(low, high) for low, high in turns
         )
 
-    def _is_wide(self, low: float, high: float) -> bool:
-        """A narrow dip around the usual value would only be a way to score a gap as reassuring."""
-        between = self.steps[low] & ~self.steps[high]
-        recorded = between[~self.steps[None]] if None in self.steps else between
-        return bool(recorded.mean() >= _NARROWEST_DIP)
+    def _is_a_dip(self, low: float, high: float) -> bool:
+        """Among recorded values. Any other would only be a way to score a gap as reassuring."""
+        recorded = ~np.isnan(self.log_odds)
+        below, between = recorded & ~self.steps[low], recorded & self.steps[low] & ~self.steps[high]
+        if not below.any() or between.sum() < _NARROWEST_DIP * recorded.sum():
+            return False
+        return bool(self.log_odds[between].mean() < self.log_odds[below].mean())
 
     def item(self, sizes: dict[Step, float]) -> Bands | Categories:
         edges = _edges(sizes)
