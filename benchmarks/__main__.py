@@ -12,7 +12,7 @@ from benchmarks.evidence import publish
 SECTIONS = (
     "savings", "clinic", "breaches", "head_start", "unit_ball", "tasting", "cascade", "speed",
     "waits", "untested", "logs", "browser", "rules", "rules_truth", "rules_speed",
-    "two_cutoffs", "ward_pilots", "worklists", "desk",
+    "two_cutoffs", "ward_pilots", "worklists", "desk", "classroom", "adversaries",
 )  # fmt: skip
 
 

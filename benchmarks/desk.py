@@ -99,14 +99,16 @@ def _speed(name: str, folder: Path) -> dict[str, object]:
         desks[:] = [scout.open_desk(copy(path, work))]
         desks[0].status()
 
-    fresh = _seconds(lambda: scout.open_desk(work).update(export), lambda: copy(path, work))
+    code = f"import scout; scout.read_cohort({str(export)!r}, 'Result')"
+    alone = _seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
+    fresh = _seconds(lambda: _update(work, export), lambda: copy(path, work))
     return {
         "desk": name,
         "one more among 100,000, against 1,000": f"{one_more[1] / one_more[0]:.1f}×",
         "200 new among 100,000, against reading the file": (
             f"{_seconds(lambda: desks[0].update(export), reopen) / reading:.1f}×"
         ),
-        "the same, with opening the desk": f"{fresh / reading:.1f}×",
+        "the same, each in a new process": f"{fresh / alone:.1f}×",
     }
 
 

@@ -1,7 +1,6 @@
 """The promise of `scout`, by seeded simulation. Breaches may happen, in up to delta of runs."""
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import scout
@@ -57,31 +56,6 @@ def test_the_simulation_can_see_a_policy_fail():
     cohorts = [logistic_cohort(1500, seed, POPULATIONS["drifting"]) for seed in range(40)]
     broke = sum(breaks(scout.replay(c, "freeze").decisions, alpha=0.05) for c in cohorts)
     assert broke > most_breaches(len(cohorts), DELTA)
-
-
-@pytest.mark.parametrize("honest_until", [0, 80, 200])
-@pytest.mark.parametrize("limit", [{"alpha": 0.05}, {"max_missed": 0.1}])
-def test_outcomes_chosen_to_contradict_every_guess(honest_until, limit):
-    """The adversary first wins the model's trust, and sees each guess but never the coin."""
-    size, delta, runs, broke, skips = 300, 0.2, 150, 0, 0
-    features = pd.DataFrame({"x": np.resize([-1.0, 1.0], size)})
-    rows = features.to_dict("records")
-    for seed in range(runs):
-        policy = scout.make_policy(
-            reference=features, horizon=size, seed=seed, delta=delta, **limit
-        )
-        calls = []
-        for t, patient in enumerate(rows):
-            decision = policy.decide(patient)
-            honest = t < honest_until or (honest_until and decision.test_probability == 1)
-            ill = int(patient["x"] > 0) if honest else 1 - decision.prediction
-            if decision.test:
-                policy.learn(ill)
-            skips += not decision.test
-            calls.append((ill if decision.test else decision.prediction, ill))
-        broke += breaks(pd.DataFrame(calls, columns=["prediction", "truth"]), **limit)
-    assert broke <= most_breaches(runs, delta)
-    assert skips > runs or honest_until == 0
 
 
 @pytest.mark.parametrize("seed", range(8))

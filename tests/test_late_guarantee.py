@@ -1,7 +1,7 @@
 """The promise of `scout` with late results, lost results, groups, and a promise for the end.
 
 A second bookkeeper redoes docs/method.md's sums from outside, at every patient, so a slip fails
-at once. Seeded adversaries then check that those sums give the promise.
+at once. One seeded adversary checks that those sums give the promise. The benchmarks have more.
 """
 
 import math
@@ -132,30 +132,7 @@ def is_above(run, forgiven=0):
     return bool((excess[run["wrong"]] > 1e-9).any())
 
 
-RUNS, DELTA = 200, 0.1
-
-
 def test_the_default_gate_covers_all_but_the_blind_window_and_that_window_is_real():
-    runs = [against_an_adversary(seed, 40, delta=DELTA) for seed in range(RUNS)]
-    assert sum(is_above(run, run["window"]) for run in runs) <= most_breaches(RUNS, DELTA)
-    assert sum(map(is_above, runs)) > 2 * most_breaches(RUNS, DELTA)
-
-
-@pytest.mark.parametrize(("delay", "settings"), [(40, {"strict": True}), (0, {"lost": True})])
-def test_strict_leaves_no_window_and_nor_do_lost_results(delay, settings):
-    runs = [against_an_adversary(seed, delay, delta=DELTA, **settings) for seed in range(RUNS)]
-    assert sum(map(is_above, runs)) <= most_breaches(RUNS, DELTA)
-    assert np.mean([run["wrong"].sum() for run in runs]) > 10
-
-
-def test_the_limits_of_all_groups_hold_together():
-    runs = [against_an_adversary(seed, 0, delta=DELTA, limit_by="side") for seed in range(RUNS)]
-    broke = sum(any(is_above(own) for _, own in run.groupby("side")) for run in runs)
-    assert broke <= most_breaches(RUNS, DELTA)
-    assert np.mean([run["wrong"].sum() for run in runs]) > 5
-
-
-def test_a_promise_for_the_end_holds_there():
-    runs = [against_an_adversary(seed, 0, delta=DELTA, promise="end") for seed in range(RUNS)]
-    assert sum(run["wrong"].mean() > 0.1 for run in runs) <= most_breaches(RUNS, DELTA)
-    assert np.mean([run["wrong"].sum() for run in runs]) > 10
+    runs = [against_an_adversary(seed, 40, delta=0.1) for seed in range(60)]
+    assert sum(is_above(run, run["window"]) for run in runs) <= most_breaches(60, 0.1)
+    assert sum(map(is_above, runs)) > 2 * most_breaches(60, 0.1)

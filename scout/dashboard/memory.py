@@ -1,5 +1,6 @@
 """Results kept for one browser tab. Streamlit's own caches are shared by every visitor."""
 
+import gc
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -24,3 +25,4 @@ def remembered(slot: str, key: object, compute: Callable[[], Value]) -> Value:
 
 def forget_results() -> None:
     st.session_state["remembered"] = {}
+    gc.collect()  # the server does not, after each run of a page

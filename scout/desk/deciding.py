@@ -13,8 +13,6 @@ from scout.cohorts.schema.schema import Schema
 from scout.cohorts.sharing import EVERYONE
 from scout.desk.entries import (
     AWAITED,
-    ILL,
-    WELL,
     Booked,
     Decided,
     Entry,
@@ -23,7 +21,7 @@ from scout.desk.entries import (
     ScoutTerms,
     now,
 )
-from scout.desk.history import History
+from scout.desk.history import OUTCOMES, History
 from scout.models.encoding import Encoding
 from scout.models.start import Start
 from scout.pilots.decisions import AUDITED
@@ -115,8 +113,8 @@ class ScoutAtTheDesk:
     def _learn(self, patient: int) -> None:
         history = self._history
         # Of a silent trial's results, the policy sees only those that it asked for.
-        if history.decided[patient].is_ordered and history.result(patient) != AWAITED:
-            self.policy.learn(patient, history.outcome(patient))
+        if history.decided[patient].is_ordered and history.result[patient] != AWAITED:
+            self.policy.learn(patient, OUTCOMES.get(history.result[patient]))
 
     def _number(self, group: str) -> int:
         return self._groups.get(group, len(self._groups))
@@ -193,7 +191,7 @@ class _SameRow(NamedTuple):
 
     def attend(self, patient: int, tested: bool, policy: Policy) -> None:
         if result := self.patients[patient - self.first].result:
-            policy.learn(patient, {ILL: 1.0, WELL: 0.0}.get(result))
+            policy.learn(patient, OUTCOMES.get(result))
 
 
 def _booked(proposal: Proposal) -> Booked | None:

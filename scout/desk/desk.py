@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Caution, Cohort
@@ -15,6 +16,7 @@ from scout.desk.deciding import Newcomers, ScoutAtTheDesk
 from scout.desk.entries import (
     AWAITED,
     CAME_BACK_ILL,
+    ILL,
     LOST,
     NOT_TESTED,
     REMARKS,
@@ -28,7 +30,7 @@ from scout.desk.entries import (
     ScoutTerms,
     now,
 )
-from scout.desk.history import History
+from scout.desk.history import OUTCOMES, History
 from scout.desk.incoming import sort_out
 from scout.desk.keys import keys_of
 from scout.desk.opening import opening_of, rule_terms, scout_terms
@@ -208,8 +210,12 @@ def take(desk: Desk, source: Source | Table, only: str | None, reading: dict[str
             entries, notes = desk._decide(incoming.new)
             desk._enter(entries)
             incoming.notes += notes
+        named = incoming.patients.copy()
+        named[named < 0] = [
+            history.numbers.get(incoming.keys[row], -1) for row in np.flatnonzero(named < 0)
+        ]
         return Update(
-            [history.numbers[key] for key in incoming.keys if key in history.numbers],
+            pd.unique(named[named >= 0]).tolist(),
             range(first_patient, len(history.decided)),
             sum(isinstance(entry, Resulted) for entry in history.entries[first_entry:]),
             list(dict.fromkeys(incoming.notes)),
@@ -243,18 +249,18 @@ def _patient(history: History, parts: tuple[str, ...]) -> int:
 
 def _entries_for(history: History, patient: int, event: str) -> list[Entry]:
     if event in RESULTS:
-        is_news = event != (history.result(patient) or AWAITED)
+        is_news = event != (history.result[patient] or AWAITED)
         return [Resulted(now(), patient, event)] if is_news else []
     name, was_sent = quoted(history.name(patient)), history.was_sent(patient)
     if event == TESTED_ANYWAY and was_sent:
         raise ValueError(
             f"The desk sent {name} for a test, so that is no override. Enter its result."
         )
-    if event == NOT_TESTED and not (was_sent and history.outcome(patient) is None):
+    if event == NOT_TESTED and (not was_sent or history.result[patient] in OUTCOMES):
         raise ValueError(
             f"{name} is not waiting for a test, so nothing was recorded. Check the key."
         )
-    if event == CAME_BACK_ILL and history.outcome(patient) == 1:
+    if event == CAME_BACK_ILL and history.result[patient] == ILL:
         raise ValueError(f"{name} is known to be ill already, so nothing was recorded.")
     if event in history.remarks.get(patient, ()):
         return []

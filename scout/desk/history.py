@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
-from scout.arrays import Flags
+from scout.arrays import Flags, Floats
 from scout.desk.entries import (
     AWAITED,
     ILL,
@@ -26,6 +27,8 @@ from scout.rules.rule import Rule
 from scout.rules.scoring import TEST
 from scout.rules.stored import read_rule
 
+OUTCOMES: dict[str | None, float] = {ILL: 1.0, WELL: 0.0}
+
 
 class History:
     def __init__(self, opening: Opening) -> None:
@@ -33,6 +36,8 @@ class History:
         self.entries: list[Entry] = [opening]
         self.decided: list[Decided] = []
         self.numbers: dict[str, int] = {}
+        # For each patient: the last word on their result, if there has been any.
+        self.result: list[str | None] = []
         # By patient, oldest first.
         self.results: dict[int, list[Resulted]] = {}
         self.amended: defaultdict[int, list[Row]] = defaultdict(list)
@@ -46,10 +51,12 @@ class History:
             if isinstance(entry, Decided):
                 self.numbers[entry.key] = len(self.decided)
                 self.decided.append(entry)
+                self.result.append(None)
             elif isinstance(entry, Resulted):
                 if entry.patient in self.results:
                     self.corrections.append((entry.patient, len(self.decided)))
                 self.results.setdefault(entry.patient, []).append(entry)
+                self.result[entry.patient] = entry.result
             elif isinstance(entry, Amended):
                 self.amended[entry.patient].append(entry.values)
             elif isinstance(entry, Remarked):
@@ -65,24 +72,25 @@ class History:
         terms = self.opening.terms
         return terms.audit == 1 if isinstance(terms, RuleTerms) else terms.is_silent
 
-    def result(self, patient: int) -> str | None:
-        """The last word, if there has been any."""
-        return self.results[patient][-1].result if patient in self.results else None
-
-    def outcome(self, patient: int) -> float | None:
-        result = self.result(patient)
-        return 1.0 if result == ILL else 0.0 if result == WELL else None
+    @property
+    def outcomes(self) -> Floats:
+        """1, 0 or NaN for each patient."""
+        return np.fromiter(map(OUTCOMES.get, self.result, repeat(np.nan)), float, len(self.result))
 
     def was_sent(self, patient: int) -> bool:
         """For a test, by the desk. In a silent trial everyone is, whatever the policy ordered."""
         return self.decided[patient].action in (TEST, AUDITED)
 
     def is_out(self, patient: int) -> bool:
-        is_tested = self.was_sent(patient) or TESTED_ANYWAY in self.remarks.get(patient, ())
-        return is_tested and self.result(patient) in (None, AWAITED)
+        return self.result[patient] in (None, AWAITED) and (
+            self.was_sent(patient) or TESTED_ANYWAY in self.remarks.get(patient, ())
+        )
 
     def name(self, patient: int) -> str:
         return ", ".join(self.decided[patient].typed)
+
+    def marked(self, patients: Iterable[int]) -> Flags:
+        return np.isin(np.arange(len(self.decided)), list(patients))
 
     def flags(self, values: Iterable[object]) -> Flags:
         return np.fromiter(values, bool, len(self.decided))

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from scout.arrays import Flags, Integers
+from scout.cohorts.cells.text import Cells
 from scout.cohorts.cohort import Caution, CohortError
 from scout.cohorts.reading import Choices, Table
 from scout.cohorts.schema.keys import identifier_texts
 from scout.cohorts.schema.results import Result, ResultField
 from scout.desk.deciding import Newcomer, Newcomers
 from scout.desk.entries import ILL, LOST, WELL, Amended, Entry, Resulted, Row, now
-from scout.desk.history import History
+from scout.desk.history import OUTCOMES, History
 from scout.desk.keys import key_columns, keys_of
 from scout.pilots.results import (
     Status,
@@ -31,8 +32,9 @@ _OWN_TABLE = {"key", "action", "why", "result"}
 
 @dataclass(eq=False)
 class Incoming:
-    # Every key in the file, once each.
+    # Each row's key and its patient on the desk, or −1.
     keys: list[str]
+    patients: Integers
     new: Newcomers
     # About the patients who are on the desk already.
     entries: list[Entry] = field(default_factory=list)
@@ -52,17 +54,19 @@ def sort_out(history: History, table: Table, choices: Choices, only: str | None)
 
     new_rows = first_rows[is_new[first_rows]]
     new_table = table.at(new_rows)
+    of_the_new = results[is_new[results.index]]
+    result_of = dict(zip(file.keys[of_the_new.index], of_the_new, strict=True))
     typed = zip(*(identifier_texts(new_table.cells[n]).tolist() for n in file.key), strict=True)
     patients = [
-        Newcomer(file.texts[row], parts, file.values[row], results.get(file.texts[row]))
+        Newcomer(file.texts[row], parts, file.values[row], result_of.get(file.texts[row]))
         for row, parts in zip(new_rows.tolist(), typed, strict=True)
     ]
-    incoming = Incoming([*dict.fromkeys(file.texts)], Newcomers(patients, new_table, choices))
+    strangers = is_new.copy()
+    strangers[is_new] = ~file.keys[is_new].isin([own.key for own in patients])
+    incoming = Incoming(file.texts, file.patient, Newcomers(patients, new_table, choices))
     incoming.notes += [*table.notes, *notes]
     _add_results(history, file, results, incoming)
     _add_amendments(history, file, first_rows[~is_new[first_rows]], incoming)
-    strangers = is_new.copy()
-    strangers[is_new] = ~file.keys[is_new].isin([own.key for own in patients])
     if strangers.any():
         names = identifier_texts(table.cells[file.key[0]])[strangers].unique()
         incoming.notes.append(
@@ -136,8 +140,8 @@ class _File:
                 "visit needs a key of its own, such as a sample's number. Nothing was recorded."
             )
 
-    def last_words(self) -> tuple[dict[str, str], list[str]]:
-        """Each key's result. Of several, the weightiest stands, and final ones must agree."""
+    def last_words(self) -> tuple[Cells, list[str]]:
+        """Each key's result, by its row. The weightiest stands, and final ones must agree."""
         rows = pd.DataFrame({"key": self.keys, "result": self._results, "status": self._status})
         rows = rows[rows["result"].isin(list(_WORDS))]
         again = rows[self._again[rows.index]]
@@ -145,10 +149,10 @@ class _File:
         standing = again[weight == weight.groupby(again["key"]).transform("max")]
         clash = standing.groupby("key")["result"].transform("nunique") > 1
         clash &= standing["status"] != Status.CORRECTED
-        kept = pd.concat([rows.drop(again.index), standing[~clash]]).sort_index()
-        words = dict(
-            zip(kept["key"].tolist(), map(_WORDS.__getitem__, kept["result"]), strict=True)
-        )
+        kept = pd.concat(
+            [rows.drop(again.index), standing[~clash].drop_duplicates("key", keep="last")]
+        ).sort_index()
+        words = kept["result"].map(_WORDS)
         caution = Caution(
             f"On {on_lines(self.lines[standing.index[clash]])}, one visit has results that "
             "disagree, so none of them was recorded. Enter the right one by itself."
@@ -159,12 +163,12 @@ class _File:
         return on_lines(self.lines[np.isin(self.patient, patients)])
 
 
-def _add_results(history: History, file: _File, results: dict[str, str], to: Incoming) -> None:
+def _add_results(history: History, file: _File, results: Cells, to: Incoming) -> None:
     at, corrected, outdated = now(), [], []
-    for key, result in results.items():
-        if (patient := history.numbers.get(key)) is None or result == history.result(patient):
+    for patient, result in zip(file.patient[results.index].tolist(), results.tolist(), strict=True):
+        if patient < 0 or result == history.result[patient]:
             continue
-        is_known = history.outcome(patient) is not None
+        is_known = history.result[patient] in OUTCOMES
         if result == LOST and not history.is_out(patient):
             continue
         # An export of everything so far may still hold a result that has since been corrected.

@@ -99,7 +99,7 @@ def what_the_rule_said(decided: Decided) -> str:
 
 def pilot_record(history: History, audit: float, where: Callable[[Flags], str]) -> Record:
     decided = history.decided
-    results = (_RESULTS[history.result(patient) or AWAITED] for patient in range(len(decided)))
+    results = (_RESULTS[history.result[patient] or AWAITED] for patient in range(len(decided)))
     return Record(
         audit,
         np.array([*map(what_the_rule_said, decided)], dtype=object),

@@ -13,7 +13,6 @@ from scout.desk.deciding import ScoutAtTheDesk
 from scout.desk.drift import drift_from_a_rule, drift_from_the_reference
 from scout.desk.entries import (
     CAME_BACK_ILL,
-    ILL,
     LOST,
     NOT_TESTED,
     TESTED_ANYWAY,
@@ -113,19 +112,16 @@ def overdue(history: History) -> list[int]:
 
 
 def _with(history: History, event: str) -> Flags:
-    return history.flags(event in history.remarks.get(p, ()) for p in range(len(history.decided)))
+    return history.marked(patient for patient, own in history.remarks.items() if event in own)
 
 
 def _had_a_test(history: History) -> Flags:
-    has_a_result = history.flags(
-        history.outcome(p) is not None for p in range(len(history.decided))
-    )
-    return has_a_result | _with(history, TESTED_ANYWAY)
+    return ~np.isnan(history.outcomes) | _with(history, TESTED_ANYWAY)
 
 
 def _bounds(history: History, scout: ScoutAtTheDesk, terms: ScoutTerms) -> pd.DataFrame:
     decided, policy, rows = history.decided, scout.policy, []
-    outcome = np.array([*map(history.outcome, range(len(decided)))], dtype=np.float64)
+    outcome = history.outcomes
     called_ill = history.flags(own.guess for own in decided)
     is_seen = history.flags(not own.is_ordered for own in decided) & ~np.isnan(outcome)
     groups = scout.arrivals.groups_of(slice(None))
@@ -159,7 +155,7 @@ def _blind_window(history: History, terms: ScoutTerms, out: Flags) -> int:
 def _on_scout(history: History, terms: ScoutTerms, where: Where) -> Iterator[str]:
     decided = history.decided
     lost = history.flags(
-        own.booked is not None and own.is_ordered and history.result(patient) == LOST
+        own.booked is not None and own.is_ordered and history.result[patient] == LOST
         for patient, own in enumerate(decided)
     )
     if lost.any():
@@ -177,9 +173,8 @@ def _on_scout(history: History, terms: ScoutTerms, where: Where) -> Iterator[str
 
 
 def _on_events(history: History, sent: Flags, where: Where) -> Iterator[str]:
-    patients = range(len(history.decided))
     extra, corrected = ~sent & _had_a_test(history), {own for own, _ in history.corrections}
-    ill = int((extra & history.flags(history.result(own) == ILL for own in patients)).sum())
+    ill = int((extra & (history.outcomes == 1)).sum())
     not_by_chance = "They were not drawn at random, so they do not count towards the limit."
     events = [
         (
@@ -188,9 +183,9 @@ def _on_events(history: History, sent: Flags, where: Where) -> Iterator[str]:
         ),
         (_with(history, CAME_BACK_ILL), f"came back ill. Review them. {not_by_chance}"),
         (_with(history, NOT_TESTED), "did not have the test that the desk asked for."),
-        (history.flags(own in corrected for own in patients), "had a result corrected."),
+        (history.marked(corrected), "had a result corrected."),
         (
-            history.flags(own in history.amended for own in patients),
+            history.marked(history.amended),
             "came again with changed values, and kept the first decision. Review them.",
         ),
     ]

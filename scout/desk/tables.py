@@ -30,7 +30,7 @@ def patients_table(history: History, patients: Sequence[int]) -> pd.DataFrame:
         if name not in (*texts, "result"):
             texts[name] = [own.typed[place] for own in decided]
     table = pd.DataFrame({name: pd.array(own, "str") for name, own in texts.items()})
-    table.insert(3, "result", np.array([*map(history.outcome, patients)], dtype=np.float64))
+    table.insert(3, "result", history.outcomes[list(patients)])
     return table
 
 
@@ -39,7 +39,7 @@ def worklist(history: History, patients: Sequence[int]) -> pd.DataFrame:
     table, result = patients_table(history, patients), history.opening.schema.result
     names = {"action": "Action", "why": "Why", "decided": "Decided on", "remarks": "Remarks"}
     parts = pd.DataFrame([history.decided[p].typed for p in patients], columns=history.opening.key)
-    said = [AWAITED if history.is_out(own) else history.result(own) for own in patients]
+    said = [AWAITED if history.is_out(own) else history.result[own] for own in patients]
     listed = pd.concat([parts, table[list(names)].rename(columns=names)], axis=1)
     listed["Why"] = listed["Why"].mask(listed["Action"] == AUDITED, _AUDIT + listed["Why"])
     listed[ON_THE_DESK] = pd.array(said, "str")
@@ -49,10 +49,10 @@ def worklist(history: History, patients: Sequence[int]) -> pd.DataFrame:
 def decision_log(history: History) -> pd.DataFrame:
     decided, patients = history.decided, range(len(history.decided))
     tested = history.flags(own.is_ordered for own in decided)
-    truth = np.array([*map(history.outcome, patients)], dtype=np.float64)
+    truth = history.outcomes
     guess = np.array([own.guess for own in decided], dtype=np.int64)
     status = [
-        {None: AWAITED, AWAITED: AWAITED, LOST: LOST}.get(history.result(p), "back")
+        {None: AWAITED, AWAITED: AWAITED, LOST: LOST}.get(history.result[p], "back")
         for p in patients
     ]
     log = {

@@ -9,7 +9,6 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from scout.arrays import Flags, Integers
 from scout.cohorts.cells.text import Cells, cell_text, fold, is_text
@@ -127,11 +126,8 @@ def make_table(names: list[str], body: Iterable[Cells], lines: Integers, notes: 
 
 
 def _trimmed(column: Cells) -> Cells:
-    chunks = pa.chunked_array(pa.array(column)).chunks
-    # Most columns need nothing. As signed bytes, spaces, apostrophes and accents lie below 40.
-    if any(np.frombuffer(c.buffers()[-1] or b"", np.int8).min(initial=40) < 40 for c in chunks):
-        column = column.str.strip()
-        column = unguarded(column) if column.str.contains("'", regex=False).any() else column
+    column = column.str.strip()
+    column = unguarded(column) if column.str.contains("'", regex=False).any() else column
     return column.mask(blank) if (blank := column == "").any() else column
 
 
