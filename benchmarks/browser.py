@@ -45,9 +45,9 @@ def measure(further: list[Named]) -> Iterator[tuple[str, str]]:
             f"{machine('streamlit')} Chromium {browser.version} shares those cores, with no GPU."
         )
     now, before = (pd.DataFrame(own).median() for own in turns.values())
-    figures = pd.DataFrame(dict(zip(versions, (now, before), strict=True))).map("{:.3g}".format)
-    figures["ratio"] = (now / before).map("{:.2f}".format)
-    yield "browser", f"{table(figures.reset_index(names='task').to_dict('records'))}\n\n{where}"
+    figures = now.map("{:.3g}".format).rename("figure").rename_axis("task").reset_index()
+    yield "browser", f"{table(figures.to_dict('records'))}\n\n{where}"
+    yield "", f"Against the release:\n{(now / before).round(2).to_string()}"
 
 
 def _turn(browser: Browser, code: Path) -> dict[str, float]:
