@@ -7,7 +7,7 @@ import streamlit as st
 from scout import dashboard
 from scout.dashboard import link
 from scout.dashboard.answers import mend_the_browser
-from scout.dashboard.closed_tabs import drop_this_tab_when_closed
+from scout.dashboard.closed_tabs import drop_this_tab_when_closed, is_served
 from scout.dashboard.desk_start import start_from_the_rule_page
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
@@ -21,7 +21,7 @@ try:
 except ImportError as error:
     st.error(str(error))
     st.stop()
-if st.runtime.exists() and not st.get_option("global.appTest"):
+if is_served():
     drop_this_tab_when_closed()
     share_this_process()
 st.set_page_config(page_title="SCOUT: who needs the test?", page_icon="🩺", layout="wide")

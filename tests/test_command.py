@@ -17,6 +17,7 @@ import pytest
 
 import scout
 from scout.cli.main import main
+from scout.files import IN_USE
 from scout.spreadsheet import to_csv
 from tests.helpers import patients
 
@@ -163,7 +164,7 @@ def test_an_error_cannot_steer_the_terminal(command):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
-@pytest.mark.parametrize("how", ["Ctrl-C", "killed"])
+@pytest.mark.parametrize("how", ["Ctrl-C", "Ctrl-C twice", "killed"])
 def test_no_worker_outlives_the_command(how):
     def living():
         found = []
@@ -177,9 +178,25 @@ def test_no_worker_outlives_the_command(how):
         assert any(is_so() or time.sleep(0.1) for _ in range(400))
 
     line = "-m scout compare --sample covid --repeats 1000 --workers 99999999999"
-    process = subprocess.Popen([sys.executable, *line.split()], start_new_session=True)
+    process = subprocess.Popen(
+        [sys.executable, *line.split()], start_new_session=True, stderr=subprocess.PIPE
+    )
     wait_until(lambda: len(living()) >= 4)
-    time.sleep(2)
-    os.killpg(process.pid, signal.SIGINT) if how == "Ctrl-C" else process.kill()
-    assert process.wait(60) == (130 if how == "Ctrl-C" else -signal.SIGKILL)
+    for _ in range(how.count("Ctrl-C") + how.count("twice")):  # while the workers are starting
+        os.killpg(process.pid, signal.SIGINT)
+        time.sleep(0.02)
+    if how == "killed":
+        process.kill()
+    assert b"Traceback" not in process.communicate(timeout=60)[1]
+    assert process.returncode == (-signal.SIGKILL if how == "killed" else 130)
     wait_until(lambda: not living())
+
+
+def test_an_output_that_is_open_elsewhere_is_named_and_kept(command, tmp_path, monkeypatch):
+    def held_open(self, target):
+        raise PermissionError(13, "Access is denied")
+
+    (tmp_path / "log.csv").write_text("the old log")
+    monkeypatch.setattr(Path, "replace", held_open)
+    assert IN_USE in command("run --sample covid --size 100 --decisions log.csv")[2]
+    assert (tmp_path / "log.csv").read_text() == "the old log"

@@ -1,3 +1,4 @@
+import math
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,9 +7,11 @@ import pandas as pd
 import pytest
 
 import scout
-from scout.experiments import tradeoff
+from scout.experiments import parallel, runs, tradeoff
+from scout.experiments.comparison import Contest
 from scout.experiments.parallel import process_pool, run_jobs
 from scout.policies.limits import Limit, Mistake
+from scout.report.build import build_report
 from scout.wording.comparison import readable_table, reading
 from tests.helpers import patients, read, scenario_of
 
@@ -95,3 +98,36 @@ def test_the_caller_works_beside_the_pool_but_not_beside_an_executor_of_its_own(
 def test_every_thread_shares_one_pool_of_workers():
     with ThreadPoolExecutor(1) as another_thread:
         assert another_thread.submit(process_pool).result() is process_pool()
+
+
+def test_a_run_is_made_once_and_a_table_is_shown_from_the_first(monkeypatch):
+    def counted(cohort, policy, *more, **settings):
+        made.append((policy, repr(settings)))
+        return play(cohort, policy, *more, **settings)
+
+    made, looks, play = [], [], runs.play
+    monkeypatch.setattr(runs, "play", counted)
+    scenario, kept = scenario_of(COHORT, alpha=0.05, shuffle=True), runs.Runs(COHORT)
+    kept.keep(scenario.assess())
+    asked = Contest(["scout", "freeze"], 3, 0, False, None, scenario.clinic, scenario.settings)
+    with ThreadPoolExecutor(1) as executor:
+        final = asked.held(kept, executor, None, lambda own: looks.append(own.runs))
+        assert (len(made), list(map(len, looks))) == (5, [1, 2, 4])
+        tradeoff.savings_by_limit(
+            scenario, Limit(Mistake.ANY, 0.05), repeats=3, runs=kept, executor=executor
+        )
+        assert len(made) == len(set(made)) == 5 + 8 * 3 + 9
+        build_report(scenario, scenario.assess(), [], runs=kept)
+        assert len(made) == 38
+        afresh = scout.compare(
+            COHORT, ["scout", "freeze"], repeats=3, alpha=0.05, executor=executor
+        )
+    pd.testing.assert_frame_equal(final.runs, afresh.runs)
+    assert looks[0].iloc[0].equals(final.runs.iloc[0])
+
+
+def test_a_server_leaves_the_work_to_its_workers_once_they_are_awake(monkeypatch):
+    monkeypatch.setattr(parallel._ThisProcess, "is_shared", True)
+    monkeypatch.setattr(parallel._ThisProcess, "workers_answered_at", -math.inf)
+    assert run_jobs([os.getpid] * 3, None, None)[0] == os.getpid()
+    assert os.getpid() not in run_jobs([os.getpid] * 9, None, None)

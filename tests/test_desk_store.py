@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import resource
 import shutil
 import signal
 import sqlite3
@@ -19,6 +18,7 @@ from tests import wards
 from tests.desks import arrivals, scout_desk, ward
 
 STORED = Path(__file__).parent / "stored"
+resource = pytest.importorskip("resource", reason="these tests fork, and limit a file's size")
 # A forked child needs no second start of Python, so it can be killed at many points.
 FORK = multiprocessing.get_context("fork")
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

@@ -363,3 +363,23 @@ def test_a_desk_outlives_its_server_and_two_tabs_decide_nobody_twice(page, tmp_p
         expect(page.get_by_text("Patient 600 of 600")).to_be_visible()
     after = scout.open_desk(tmp_path / "Ward 7.desk").patients
     pd.testing.assert_frame_equal(after[:400], before)
+
+
+def test_a_second_upload_starts_afresh_and_back_takes_one_press(page, address):
+    table = patients(200).assign(Born=pd.date_range("1950-01-01", periods=200, freq="30D"))
+    data = to_csv_bytes(table.sample(frac=1, random_state=0))
+    page.goto(f"{address}/cohort")
+    wait_until_idle(page)
+    page.get_by_text("The clinic", exact=True).click()
+    for _ in range(2):
+        upload(page, "clinic.csv", data)
+        expect(page.get_by_role("combobox", name="Days come from")).to_have_value("No column")
+        page.get_by_role("button", name="Forget this file").click()
+        wait_until_idle(page)
+    page.goto(f"{address}/learn?lesson=constants")
+    page.get_by_test_id("stMain").get_by_test_id("stRadio").locator("label").last.click()
+    page.get_by_role("button", name="Open this on the main page").click()
+    expect(page.get_by_text("20,000 simulated patients")).to_be_visible()
+    wait_until_idle(page)
+    page.go_back()
+    expect(page).to_have_url(re.compile("lesson=constants"))

@@ -4,6 +4,7 @@ import html
 import re
 from dataclasses import replace
 from functools import cache
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -14,6 +15,18 @@ from scout.lessons.real_sample import exercise
 from scout.lessons.worksheet import worksheet
 from scout.measures.summary import Calls
 from tests.test_pages import labelled, opened, run, words
+
+RUNS = set()
+replay = import_module("scout.screening.replay")
+
+
+def noting(play):
+    def noted(*arguments, **settings):
+        run = play(*arguments, **settings)
+        RUNS.add(run.decisions["tested"].to_numpy().tobytes())
+        return run
+
+    return noted
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -27,6 +40,8 @@ def _small_lessons():
         patch.setattr(late, "_REPEATS", 1)
         for name, lesson in LESSONS.items():
             patch.setitem(LESSONS, name, replace(lesson, find=lesson.find and cache(lesson.find)))
+        # Each run that a lesson makes, by whom it tested.
+        patch.setattr(replay, "play", noting(replay.play))
         yield
     st.cache_resource.clear()
     worksheet.cache_clear()
@@ -44,6 +59,11 @@ def printed(*, with_answers):
     return html.unescape(re.sub("<[^>]+>", "", worksheet(with_answers=with_answers)))
 
 
+def revealed(app):
+    said = next(own.value for own in (*app.info, *app.success) if "”.**" in own.value)
+    return said.replace("\\", "").replace("\u2060", "")
+
+
 def address(app):
     return {key: np.ravel(value)[-1] for key, value in app.query_params.items()}
 
@@ -52,15 +72,23 @@ def address(app):
 def test_a_lesson_shows_what_the_key_prints_and_opens_on_the_main_page(lesson):
     app = guessed(lesson)
     assert LESSONS[lesson].question in printed(with_answers=False)
+    while lesson == "desk" and "”.**" not in words(app):
+        next(own for own in reversed([*app.main.button][:2]) if not own.disabled).click()
+        run(app)
     if LESSONS[lesson].find:
-        right, answer = re.search(r"“(.+?)”\.\*\* (.+)", words(app)).groups()
+        right, answer = re.search(r"“(.+?)”\.\*\* (.+)", revealed(app)).groups()
         assert f"☒ {right}" in printed(with_answers=True)
         assert answer in printed(with_answers=True)
         assert answer not in printed(with_answers=False)
-    if lesson not in ("predictive", "suspicious"):  # which run no policy
+    if lesson not in ("predictive", "suspicious", "desk"):  # which replay no policy
         labelled(app.button, "Open this on the main page").click()
         assert run(app).title[0].value == "Who needs the test?"
         assert "could not be used" not in words(app)
+    if lesson not in ("predictive", "suspicious", "desk", "two-cutoffs"):
+        if lesson == "clinician":
+            clinician.FeverClinic(0).scores([clinician.TEST] * clinician.PATIENTS)
+        shown = app.session_state["remembered"]["assessment"][1]
+        assert shown.calls.tested.tobytes() in RUNS
 
 
 def test_only_the_key_holds_the_exercises_answers():

@@ -5,6 +5,7 @@ from streamlit.testing.v1 import AppTest
 
 from scout.bundled import APP_FOLDER
 from scout.cohorts.origin import BUILT_IN
+from scout.dashboard import privacy
 from scout.policies.registry import POLICIES
 from tests.helpers import patients
 
@@ -191,3 +192,76 @@ def test_one_click_holds_the_limit_in_each_group_and_no_column_enters_the_link()
 
 def test_an_endless_queue_is_warned_of():
     assert "queue grows for ever" in words(opened(size=400, per_day=40, capacity=5))
+
+
+def controls(app):
+    kinds = (
+        app.selectbox,
+        app.number_input,
+        app.radio,
+        app.checkbox,
+        app.text_input,
+        app.multiselect,
+    )
+    return {widget.label: widget for kind in kinds for widget in kind}
+
+
+def changed(widget):
+    if widget.type == "checkbox":
+        return widget.set_value(not widget.value)
+    if widget.type == "number_input":
+        return widget.set_value(widget.value + widget.step if widget.value is not None else 30)
+    if widget.type == "multiselect":
+        return widget.set_value(widget.value[:1])
+    return (
+        widget.set_value("3")
+        if widget.type == "text_input"
+        else widget.select_index(len(widget.options) - 1)
+    )
+
+
+@pytest.mark.parametrize(
+    ("page", "link"),
+    [
+        ("result", {"turnaround": 1, "per_day": 50, "limit_by": "Age (years)", "bands": 50}),
+        ("result", {"policy": "logcb"}),
+        (
+            "compare",
+            {
+                "policies": "test-all",
+                "repeats": 2,
+                "practice": "Age (years)",
+                "practice_cutoff": 60,
+            },
+        ),
+        ("rule", {"checked": 1, "max_missed": 0.2, "max_overtreated": 0.1}),
+    ],
+)
+def test_what_is_chosen_with_any_control_is_what_its_link_opens(page, link):
+    def shown(app):
+        return {label: widget.value for label, widget in controls(app).items()}
+
+    app = opened(page, cohort="mammographic-mass", **link)
+    kept = (
+        "Cohort",
+        "Policy",
+        "Current practice",
+        "Which kind of rule?",
+        "Hold the limit in each group of",
+        "Always test if",  # which does nothing until it has a value
+    )
+    for label in list(controls(app)):
+        if label not in kept and (widget := controls(app).get(label)) and widget.type != "radio":
+            changed(widget)
+            run(app)
+    again = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=180)
+    again.query_params.update(app.query_params)
+    assert shown(run(again.switch_page(f"pages/{page}.py"))) == shown(app)
+
+
+def test_a_streamlit_that_could_write_uploads_to_disk_is_refused(monkeypatch):
+    monkeypatch.setitem(privacy._RELIED_ON, "starlette.formparsers", ("a_later_name",))
+    privacy.keep_data_here.cache_clear()
+    app = opened("cohort")
+    assert "pip install streamlit==" in app.error[0].value
+    assert not app.file_uploader

@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import time
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -61,8 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _interrupt(*_: object) -> NoReturn:
-    """The first press lets half-written files be cleared away. A second waits for nothing."""
-    signal.signal(signal.SIGINT, lambda *_: os._exit(_INTERRUPTED))
+    """Half-written files get a second to be cleared away. A press after that waits for nothing."""
+    patience = time.monotonic() + 1
+    signal.signal(signal.SIGINT, lambda *_: time.monotonic() > patience and os._exit(_INTERRUPTED))
     raise KeyboardInterrupt
 
 

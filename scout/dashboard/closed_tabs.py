@@ -25,6 +25,11 @@ SWEEP_SECONDS = 10.0
 _tabs: dict[str, tuple[float, Callable[[], None]]] = {}
 
 
+def is_served() -> bool:
+    """False under Streamlit's test harness, whose runtime is a stand-in."""
+    return Runtime.exists() and type(Runtime.instance()) is Runtime
+
+
 def drop_this_tab_when_closed() -> None:
     if context := get_script_run_ctx():
         # Starting the state afresh also drops the controls' callbacks, which `clear` would keep.

@@ -1,6 +1,6 @@
 """The page's address. Its keys and units are those of the command's flags.
 
-Only built-in names and numbers are ever written there: never a file's name, columns or values.
+Nothing of an upload is ever written there: not its name, its columns or its values.
 Streamlit's own binding will not do, as it drops defaults, and drops bad values without a word.
 """
 

@@ -115,7 +115,7 @@ def _ask_about_treating() -> None:
             return
         shared.number(TREAT_ABOVE, TREAT_ABOVE.default, 5)
         more: dict[str, Any] = {"placeholder": "such as: start antibiotics", "max_chars": 60}
-        Answers("rule").ask(st.text_input, "Treating means", "treat_as", "", **more)
+        Answers().ask(st.text_input, "Treating means", "treat_as", "", **more)
 
 
 def _shared_recipe(cohort: Cohort, known: tuple[str, ...]) -> Recipe:
@@ -125,7 +125,7 @@ def _shared_recipe(cohort: Cohort, known: tuple[str, ...]) -> Recipe:
     if limit := shared.get(MAX_OVERTREATED.name):
         chosen[MAX_OVERTREATED.name] = limit
         chosen[TREAT_ABOVE.name] = shared.get(TREAT_ABOVE.name, TREAT_ABOVE.default)
-        chosen["treat_as"] = Answers("rule").get("treat_as", "").strip()
+        chosen["treat_as"] = Answers().get("treat_as", "").strip()
     signs = (Condition.from_text(text, cohort.columns) for text in texts)
     return Recipe(columns=known, also_test=tuple(c for c in signs if c.column in known), **chosen)
 

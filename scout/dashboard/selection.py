@@ -29,7 +29,7 @@ WHAT_TO_LIMIT = {
 }
 # Answers that are given on a page, and kept in the link beside the sidebar's.
 PAGE_READERS: dict[str, link.Reader] = {s.name: link.number(s) for s in RECIPE_SETTINGS}
-PAGE_READERS["form"] = link.one_of(get_args(Form))
+PAGE_READERS |= {"form": link.one_of(get_args(Form)), "treat_as": link.text}
 _SWITCHES = ("checked", "from_rule", "real_order", "practice_below")
 _COLUMN_LISTS = ("exclude", "score", "low_is_bad", "require", "rises", "falls", "also_test")
 PAGE_READERS_FOR_A_COHORT: dict[str, link.Reader] = (
@@ -102,9 +102,7 @@ def answers_from_the_pages() -> dict[str, Any]:
     """For the link. Those about an upload would name its columns."""
     shared, own = Answers().values, about_the_cohort().values
     values = {
-        name: shared[name]
-        for name in PAGE_READERS
-        if shared.get(name) != "saved" and name in shared
+        name: shared[name] for name in PAGE_READERS if shared.get(name, "") not in ("saved", "")
     }
     if cohort_name() == UPLOAD:
         return values

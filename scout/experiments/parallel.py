@@ -8,9 +8,17 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import (
+    FIRST_COMPLETED,
+    BrokenExecutor,
+    Executor,
+    Future,
+    ThreadPoolExecutor,
+    wait,
+)
 from contextlib import contextmanager
 from functools import cache
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from scout.startup import import_for_good
@@ -61,6 +69,11 @@ def run_jobs(
                     running[pool.submit(jobs[position])] = position
             finished = {} if own is None else {own: jobs[own]()}
         for future in wait(running, 0 if finished else None, FIRST_COMPLETED).done:
+            if isinstance(future.exception(), BrokenExecutor):
+                raise OSError(
+                    "A helping process was stopped, perhaps for lack of memory. Close other "
+                    "programs or use fewer patients, and try again."
+                )
             finished[running.pop(future)] = future.result()
             _ThisProcess.workers_answered_at = time.monotonic()
         for position, result in finished.items():
@@ -94,6 +107,7 @@ def _deaf_to_ctrl_c(pool: Executor) -> Iterator[Executor]:
     if sys.platform == "win32":
         yield pool
         return
+    resource_tracker.ensure_running()  # whose own start would undo it
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield pool
@@ -141,13 +155,17 @@ def _serve(parent: int, gives_way: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if gives_way and sys.platform != "win32":
         os.nice(10)
-    import_for_good("scout.screening.replay")  # loky collects garbage between jobs
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
+    import_for_good("scout.experiments.runs")  # loky collects garbage between jobs
 
-    def end_with_the_parent(first_parent: int) -> None:
-        while os.getppid() == first_parent:
+
+def _end_with(parent: int) -> None:
+    if sys.platform == "win32":  # where an orphan keeps its parent's number
+        import _winapi
+
+        handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent)
+        _winapi.WaitForSingleObject(handle, _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
             time.sleep(0.5)
-        os._exit(1)
-
-    # On Windows a launcher may stand in between, and an orphan ends at its idle time-out instead.
-    first = os.getppid() if os.name == "nt" else parent
-    threading.Thread(target=end_with_the_parent, args=[first], daemon=True).start()
+    os._exit(1)

@@ -135,14 +135,11 @@ def _unseen(
     # A rare surprise at a tiny chance is usually absent from the log, so its variance is too.
     expected = slope**2 * odds @ (risk * (1 - model) ** 2 + (1 - risk) * model**2)
     variance = max(seen, (seen + expected) / 2)
-    # A run that caught few cases also shows too small a variance. As in Wilson's interval, let the
-    # variance grow with the total being tried, by what one more unseen case would add to it.
+    # The model may be wrong too. By the rule of three, a log can always be short of three catches.
     weight = slope**2 * np.maximum(risk, 0.01) * odds
-    shift = Z_95**2 / 2 * (weight @ (slope / chance)) / weight.sum() if weight.any() else 0.0
-    reach = np.sqrt(Z_95**2 * variance + shift**2)
-    # Only the upper end leans. The truth is often a count as small as 0, which a raised lower end
-    # would miss.
-    return np.array([estimate, estimate - Z_95 * np.sqrt(seen), estimate + shift + reach])
+    one_catch = weight @ (slope / chance) / weight.sum() if weight.any() else 0.0
+    reach = max(Z_95 * np.sqrt(variance), 3 * one_catch)
+    return np.array([estimate, estimate - Z_95 * np.sqrt(seen), estimate + reach])
 
 
 def _with_results_in(log: pd.DataFrame) -> pd.DataFrame:

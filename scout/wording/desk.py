@@ -193,5 +193,6 @@ def what_changed(history: History, update: Update) -> str:
     if not update.new and not update.results:
         return "No patient or result in this file was new."
     actions = pd.Series([history.decided[patient].action for patient in update.new], dtype="str")
-    new = f"{count_of(len(actions), 'new patient')} and {count_of(update.results, 'result')}"
+    counted = ((len(actions), "new patient"), (update.results, "result"))
+    new = " and ".join(count_of(count, what) for count, what in counted if count)
     return f"Recorded {new}. {pilot.action_counts(actions) if update.new else ''}".strip()

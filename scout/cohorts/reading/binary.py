@@ -68,6 +68,9 @@ def serve(kind: str) -> None:
             sheets = {"": _parquet(data) if kind == "Parquet" else _labelled(data, kind)}
     except CohortError as error:
         sheets = {"": error}
+    except ImportError as error:
+        problem = f"{kind} files cannot be read on this computer: {error.name} does not load."
+        sheets = {"": CohortError(f"{problem} Install SCOUT again, or save the table as CSV.")}
     pickle.dump(sheets, sys.stdout.buffer)
 
 

@@ -104,6 +104,11 @@ def read_bytes(source: Source) -> bytes:
             check_bytes(path.stat().st_size)
             with path.open("rb") as file:
                 data = file.read(MOST_BYTES + 1)
+        except PermissionError:
+            raise CohortError(
+                f"The file {quoted(source)} cannot be opened. Close it in any other program, such "
+                "as Excel, and check that it is a file that you may read."
+            ) from None
         except OSError as error:
             raise CohortError(
                 f"The file {quoted(source)} cannot be opened: {error.strerror}. Check its name."
