@@ -383,3 +383,10 @@ def test_a_second_upload_starts_afresh_and_back_takes_one_press(page, address):
     wait_until_idle(page)
     page.go_back()
     expect(page).to_have_url(re.compile("lesson=constants"))
+
+
+def test_a_warning_leaves_both_rows_of_pictures_on_a_small_screen(page, address):
+    page.goto(f"{address}/?cohort=nhanes-diabetes&max_missed=0.02")
+    wait_until_idle(page)
+    expect(page.get_by_test_id("stAlertContentWarning")).to_be_visible()
+    expect(page.locator("canvas.tests")).to_be_in_viewport(ratio=1)

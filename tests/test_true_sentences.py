@@ -9,17 +9,23 @@ import pytest
 
 import scout
 from scout.cohorts.origin import built_in
+from scout.desk.desk import inside
 from scout.experiments import parallel, tradeoff
 from scout.experiments.scenario import Scenario
 from scout.measures.drift import DRIFT_LEVEL, drift_p_value
 from scout.measures.summary import Calls, LimitCheck
+from scout.policies.limits import Limit, Mistake
 from scout.policies.registry import POLICIES
 from scout.report.build import build_report
 from scout.screening.replay import play
 from scout.wording import advice, result, subgroups
+from scout.wording import comparison as comparison_words
+from scout.wording import desk as desk_words
 from scout.wording import tradeoff as tradeoff_words
 from scout.wording.comparison import readable_table, reading
 from scout.wording.promise import assumptions, promise
+from scout.wording.tradeoff import within_capacity
+from tests.desks import scout_desk, ward
 from tests.helpers import logistic_cohort, patients, read, scenario_of
 from tests.test_pages import opened, run, words
 
@@ -252,3 +258,35 @@ def test_a_head_start_and_a_shuffle_are_owned_up_to():
     assert "takes no head start" in result.how_it_was_run(
         scenario_of(cohort, policy="oracle").assess()
     )
+
+
+def test_compare_says_how_current_practice_did_and_of_which_patients():
+    table = patients(400).assign(Score=lambda own: own["Result"] + (own.index % 2))
+    table["Result"] = table["Result"].where(table.index % 5 > 1)
+    cohort, practice = read(table), scout.Practice("Score", 1)
+    comparison = scout.compare(cohort, ["test-all"], repeats=2, practice=practice, max_missed=0.1)
+    share = (cohort.column("Score") >= 1).mean()
+    said = f"“Current practice” tested {share:.0%} of the patients with a result and missed 0.0%"
+    assert any(line.startswith(said) for line in comparison_words.reading(comparison))
+
+
+def test_a_limit_that_one_run_in_ten_broke_is_not_offered_as_certain():
+    savings = pd.DataFrame({"policy": "scout", "limit": 0.05, "seed": range(10), "saved": 0.5})
+    savings = savings.assign(missed=0.1, broke=savings["seed"] == 0)
+    scenario, limit = scenario_of(read(patients(400))), Limit(Mistake.ANY, 0.05)
+    (said,) = within_capacity(scenario, savings, limit, 0.6)
+    assert said.startswith("At least 9 runs in 10 kept wrong calls within 5%")
+    assert "broke in 1 of the 10" in said
+
+
+def test_a_desk_says_when_its_bound_is_above_the_limit_and_who_is_not_covered():
+    desk = scout_desk(None, max_missed=0.2)
+    desk.update(ward())
+    history, log = inside(desk)[0], desk.log()
+    assert desk_words.standing(history, desk.status())[1:] == ["The blind window is empty."]
+    for key in log["key"][(log["reason"] == "spot check") & (log["observed"] == 0)][:12]:
+        desk.record(key, "ill")
+    bound, window = desk_words.standing(history, status := desk.status())
+    assert f"at most {status.bounds['bound'][0]} so far" in bound
+    assert "above the limit" in bound
+    assert f"holds {status.blind_window} patients" in window

@@ -57,4 +57,8 @@ def main(arguments: argparse.Namespace) -> None:
     keep_data_here()
     # Streamlit reads the script's place from here, to find the .streamlit folder beside it.
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *server_flags(arguments)]
-    streamlit(prog_name="streamlit")
+    try:
+        streamlit(prog_name="streamlit")
+    finally:
+        if parallel := sys.modules.get("scout.experiments.parallel"):
+            parallel.stop_the_workers()

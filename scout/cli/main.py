@@ -51,21 +51,27 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """With no `arguments` it is the program itself, which ends when this does."""
     if arguments is not None:
         return _run(arguments)
-    signal.signal(signal.SIGINT, _interrupt)
+    presses: list[float] = []
+
+    def interrupt(*_: object) -> None:
+        presses.append(time.monotonic())
+        if len(presses) == 1:
+            raise KeyboardInterrupt
+        # Half-written files get a second to be cleared away.
+        if presses[-1] > presses[0] + 1:
+            os._exit(_INTERRUPTED)
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
-        return _run(sys.argv[1:])
-    finally:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        # Python would otherwise wait for their jobs, or for them to finish starting.
-        if parallel := sys.modules.get("scout.experiments.parallel"):
-            parallel.stop_the_workers()
-
-
-def _interrupt(*_: object) -> NoReturn:
-    """Half-written files get a second to be cleared away. A press after that waits for nothing."""
-    patience = time.monotonic() + 1
-    signal.signal(signal.SIGINT, lambda *_: time.monotonic() > patience and os._exit(_INTERRUPTED))
-    raise KeyboardInterrupt
+        status = _run(sys.argv[1:])
+    except Exception:
+        if not presses:  # a library that is interrupted as it loads may raise anything
+            raise
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Python would otherwise wait for their jobs.
+    if presses and (parallel := sys.modules.get("scout.experiments.parallel")):
+        parallel.stop_the_workers()
+    return _INTERRUPTED if presses else status
 
 
 def _run(arguments: Sequence[str]) -> int:

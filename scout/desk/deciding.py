@@ -37,8 +37,8 @@ from scout.words import quoted
 
 _WHY = {
     Reason.WARM_UP: "warm-up: too few results are back to judge anyone's risk",
-    Reason.INSIDE_THE_BAND: "inside the band: the risk is not clear enough to go without a test",
-    Reason.SPOT_CHECK: "spot check: drawn at random from those who could go untested",
+    Reason.INSIDE_THE_BAND: "inside the band: the risk is not clear enough",
+    Reason.SPOT_CHECK: "spot check: drawn at random",
     Reason.BUDGET_SPENT: "budget spent: the limit leaves no room to skip this test",
     Reason.ABOVE_THE_CAP: "above the risk cap: too high a risk to send home untested",
 }

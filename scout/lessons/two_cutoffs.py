@@ -52,7 +52,7 @@ def _two_cutoffs(seed: int, prevalence: float) -> Finding:
 
 TWO_CUTOFFS = Lesson(
     "two-cutoffs",
-    "Test, treat or send home",
+    "A second cut-off, for treating",
     f"A fever clinic builds a points card from {_STUDY:,} past patients. Low totals go home, and "
     f"at most {exact_percent(_LIMIT)} of cases may be missed. Now it adds a second cut-off: high "
     f"totals are treated without the test, but at most {exact_percent(_LIMIT)} of the well may be.",

@@ -141,12 +141,20 @@ class Player {
     action();
   }
 
+  // A warning makes the headline taller, and the pictures then give way.
+  fitUnderTheHeadline() {
+    const scrolled = document.querySelector("[data-testid=stMain]")?.scrollTop ?? 0;
+    const above = `${Math.round(this.root.getBoundingClientRect().top + scrolled)}px`;
+    if (!this.playing) this.root.style.setProperty("--above", above);
+  }
+
   themeChanged() {
     return JSON.stringify(themeOf(this.root)) !== JSON.stringify(this.theme);
   }
 
   draw() {
     if (!this.root.clientWidth) return;
+    if (!this.run.desk) this.fitUnderTheHeadline();
     if (this.themeChanged()) {
       this.theme = themeOf(this.root);
       fillLegend(this.find("legend"), this.run, this.theme);
