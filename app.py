@@ -8,7 +8,6 @@ from scout import dashboard
 from scout.dashboard import link
 from scout.dashboard.answers import mend_the_browser
 from scout.dashboard.closed_tabs import drop_this_tab_when_closed, is_served
-from scout.dashboard.desk_start import start_from_the_rule_page
 from scout.dashboard.privacy import keep_data_here
 from scout.dashboard.session import inside_app
 from scout.dashboard.sidebar import Sidebar
@@ -50,6 +49,8 @@ if (
     page.title == "Rule"
     and "".join(filter(str.isalpha, st.query_params.get("tab", ""))).lower() == "runapilot"
 ):
+    from scout.dashboard.desk_start import start_from_the_rule_page  # slow to import
+
     link.open_link({key: st.query_params.get_all(key) for key in st.query_params if key != "tab"})
     start_from_the_rule_page()
 

@@ -7,6 +7,7 @@ from scipy.special import expit
 from scipy.stats import binom
 
 import scout
+from scout.cohorts.notes import NoteKind
 from scout.cohorts.origin import Origin
 from scout.experiments.scenario import Scenario
 from scout.policies.registry import POLICIES
@@ -59,8 +60,12 @@ def assert_same_cohort(cohort, expected):
     assert cohort.outcome.tolist() == expected.outcome.tolist()
 
 
-def noted(cohort, *phrases):
-    return any(all(phrase in note for phrase in phrases) for note in cohort.notes)
+def noted(cohort, kind, **facts):
+    """The note of this kind, if it has these columns, lines or values."""
+    notes = (
+        own for note in cohort.notes for own in (note, *note.parts) if own.kind is NoteKind[kind]
+    )
+    return next((n for n in notes if all(list(getattr(n, f)) == facts[f] for f in facts)), None)
 
 
 def unavailable(reason):

@@ -67,7 +67,7 @@ def test_a_score_that_is_a_chance_is_the_first_model(name, scale):
     theta = scout.replay(started).refits[0].ellipsoid.theta
     log_odds = np.log(cohort.extra[name] / (scale - cohort.extra[name]))
     assert theta == pytest.approx([log_odds.mean(), 0, 0, 0, log_odds.std(ddof=0)])
-    assert noted(started, "as a chance")
+    assert "as a chance" in noted(started, "RISK_SCORE")
 
 
 @pytest.mark.parametrize("name", [name for name in NAMED if name != "oracle"])
@@ -145,7 +145,7 @@ def test_only_a_reversed_score_gets_a_caution(sign):
 def test_a_score_written_with_percent_signs_is_a_chance(exclude):
     table = patients().assign(Risk=lambda t: t["Age"].astype(str) + "%")
     cohort = scout.head_start(read(table, exclude=exclude), risk_score="Risk")
-    assert noted(cohort, "as a chance in percent")
+    assert "percent" in noted(cohort, "RISK_SCORE")
     named = read(patients().assign(**{"Risk %": lambda t: t["Age"]}))
     runs = map(scout.replay, (cohort, scout.head_start(named, risk_score="Risk %")))
     np.testing.assert_array_equal(*(run.decisions["risk"] for run in runs))

@@ -82,7 +82,7 @@ def test_stray_punctuation_makes_no_category():
 def test_two_units_are_named_and_never_mixed():
     cohort = having("Glucose", ["5.6 mmol/L", "148 mg/dL", "7.4 mmol/L", "99 mg/dL", "4 mmol/L"])
     assert cohort.features["Glucose"].max() == 7.4
-    assert noted(cohort, "two units", "“mmol/L”", "“mg/dL”", "48 cells")
+    assert len(noted(cohort, "TWO_UNITS", columns=["Glucose"], values=["mg/dL"]).lines) == 48
 
 
 def test_a_blood_pressure_is_two_features():
@@ -114,7 +114,7 @@ def test_day_numbers():
     table = TABLE.assign(Admitted=days, **{"Sample date": days + 0.25})
     cohort = scout.read_cohort(table, "Result")
     assert "Sample date" not in cohort.features
-    assert noted(cohort, "“Admitted” may hold dates", "45292 is 1 January 2024")
+    assert noted(cohort, "MAY_BE_DATES", columns=["Admitted"])
 
 
 @pytest.mark.parametrize("write", ["to_parquet", "to_stata", "to_csv"])
@@ -161,7 +161,7 @@ def test_merged_hidden_and_uncalculated_cells():
     assert cohort.features["Sex"][:4].tolist() == [TABLE["Sex"][0]] * 4
     assert note_of(cohort, NoteKind.HIDDEN_ROWS).lines.tolist() == [7, 9]
     assert note_of(cohort, NoteKind.UNSAVED_FORMULAS).columns == ("Fever",)
-    assert not noted(cohort, "it is empty")
+    assert not any("empty" in note for note in cohort.notes)
 
 
 def test_a_workbook_that_another_program_zipped():
@@ -263,12 +263,12 @@ def test_patients_who_come_back_are_recognised(name, cells):
 
 def test_a_category_with_very_many_values_gets_a_caution():
     cohort = read(patients(900).assign(Who=[SURNAMES[n % 60].lower() for n in VISITS]))
-    assert noted(cohort, "“Who” is a feature with 60 different values")
+    assert noted(cohort, "MANY_VALUES", columns=["Who"])
 
 
 def test_a_code_in_a_measured_outcome():
     cohort = having("Result", [*np.arange(40, 99) / 10, 999], cutoff=6.5)
-    assert noted(cohort, "“Result” is 999 for 2 patients", "as ill")
+    assert noted(cohort, "CODE_IN_OUTCOME", lines=[61, 121], values=[999]).facts["side"] == "ill"
 
 
 def test_a_second_record_of_the_outcome_and_a_treatment():

@@ -87,12 +87,12 @@ def test_legacy_encodings(encoding, name, levels):
     table = pd.DataFrame({name: levels * 20, "Result": [0, 0, 1, 1] * 10})
     cohort = scout.read_cohort(table.to_csv(index=False).encode(encoding), "Result")
     assert cohort.features[name].tolist() == levels * 20
-    assert noted(cohort, "encoding was guessed")
+    assert noted(cohort, "ENCODING")
 
 
 def test_a_guess_from_few_accents_is_said_and_can_be_overruled():
     data = ("Toux,Result\n" + "Léger,0\nSévère,1\nSévère,0\n" * 20).encode("cp1252")
-    assert noted(scout.read_cohort(data, "Result"), "encoding was guessed")
+    assert noted(scout.read_cohort(data, "Result"), "ENCODING")
     told = scout.read_cohort(data, "Result", encoding="cp1252")
     assert (set(told.features["Toux"]), told.notes) == ({"Léger", "Sévère"}, [])
 
@@ -147,7 +147,7 @@ def test_quoted_cells_among_padding_and_uneven_rows(separator, gap):
     cohort = scout.read_cohort(data, "Result", separator=separator)
     assert cohort.extra["Site"].tolist() == [site] * 30
     assert cohort.features["Age"].isna().tolist() == [n == 3 for n in range(30)]
-    assert noted(cohort, "fewer cells than column names on line 6")
+    assert noted(cohort, "SHORT_ROWS", lines=[6])
 
 
 def test_a_workbook_and_its_sheets():
@@ -185,7 +185,7 @@ def test_value_labels(write, tmp_path):
 def test_columns_of_the_same_name_are_both_kept():
     cohort = scout.read_cohort(TEXT.replace("Temp °C", "Age").encode(), "Result")
     assert cohort.features["Age (2)"].tolist() == TABLE["Temp °C"].tolist()
-    assert noted(cohort, "More than one column")
+    assert noted(cohort, "RENAMED", columns=["Age (2)"])
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def test_another_column_can_settle_the_mark():
 def test_words_and_other_units_among_numbers_are_pointed_at():
     cohort = with_column([*(f"{n}.5" for n in range(30)), "haemolysed", "98.6 F"])
     assert cohort.features["X"][30:32].isna().all()
-    assert noted(cohort, "“haemolysed”", "“98.6 F”", "lines 32, 33")
+    assert [*noted(cohort, "NOT_NUMBERS", values=["haemolysed", "98.6 F"]).lines[:2]] == [32, 33]
     with pytest.raises(scout.CohortError, match="mixes percentages"):
         with_column(["95%", "0.97", "92%"])
 
@@ -69,8 +69,10 @@ def test_categories():
     assert set(with_column(["<18", "18-64", ">65"]).features["X"]) == {"<18", "18-64", ">65"}
     assert set(with_column(["AA", "Aa", "aa"]).features["X"]) == {"AA", "Aa", "aa"}
     assert set(with_column([1, 2, 3], categorical="X").features["X"]) == {"1", "2", "3"}
-    assert noted(with_column(["North"] * 58 + ["East", "West"]), "rare values “East” and “West”")
-    assert noted(with_column(["same"]), "“X”", "same for everyone")
+    assert noted(
+        with_column(["North"] * 58 + ["East", "West"]), "RARE_VALUES", values=["East", "West"]
+    )
+    assert noted(with_column(["same"]), "NOT_A_FEATURE", columns=["X"])
     assert "X" in with_column(["ticked", "", ""]).features
 
 
@@ -102,7 +104,7 @@ def test_unclear_results_are_left_out_or_asked_about():
     table = TABLE.assign(Result=np.where(ILL, "Positive", "Negative"))
     table.loc[[3, 4, 5], "Result"] = ["", "Inconclusive", "N/A"]
     cohort = read(table)
-    assert noted(cohort, "Set aside 3 patients", "lines 5, 6 and 7", "may not resemble")
+    assert noted(cohort, "NO_RESULT", lines=[5, 6, 7])
     assert [count for _, count in cohort.flow] == [120, 3, 117]
     assert cohort.features["Age"].tolist() == TABLE["Age"].drop([3, 4, 5]).tolist()
     table.loc[6, "Result"] = "Postive"
@@ -174,7 +176,7 @@ def test_ambiguous_dates_are_asked_about():
 def test_a_giveaway_is_left_out_and_can_be_put_back(leak):
     table = TABLE.assign(Leak=leak)
     assert "Leak" not in read(table).features
-    assert noted(read(table), "“Leak”", "gives the outcome away")
+    assert noted(read(table), "GIVEAWAY", columns=["Leak"])
     assert "Leak" in read(table, include="Leak").features
 
 
@@ -183,24 +185,24 @@ def test_a_strong_predictor_is_kept():
     noise = np.random.default_rng(1).normal(size=2000)
     cohort = read(table.assign(Good=noise + 3 * table["Result"], Great=noise + 5 * table["Result"]))
     assert {"Good", "Great"} <= set(cohort.features)
-    assert noted(cohort, "“Great”", "almost perfectly")
-    assert not noted(cohort, "“Good”")
+    assert noted(cohort, "NEAR_GIVEAWAY", columns=["Great"])
+    assert not any("Good" in note.columns for note in cohort.notes)
 
 
 def test_a_sorted_file_is_read_as_it_is_with_a_caution():
     table = TABLE.sort_values("Result")
     assert read(table).outcome.tolist() == table["Result"].tolist()
-    assert noted(read(table), "sorted by outcome", "Shuffle")
-    assert not noted(read(TABLE), "by outcome")
+    assert noted(read(table), "SORTED_BY_OUTCOME")
+    assert not noted(read(TABLE), "SORTED_BY_OUTCOME")
 
 
 def test_the_same_patient_on_several_rows():
     table = pd.concat([TABLE, TABLE[:2]])
-    assert noted(read(table), "same patient", "lines 122 and 123")
+    assert noted(read(table), "REPEATED_PATIENTS", lines=[122, 123])
     assert len(read(table, first_row_only=True)) == 120
     detailed = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 4))).add_prefix("lab ")
     assert noted(
-        read(detailed.assign(Result=ILL).iloc[[*range(120), 7]]), "repeated an earlier one"
+        read(detailed.assign(Result=ILL).iloc[[*range(120), 7]]), "COPIED_ROWS", lines=[122]
     )
 
 
@@ -208,8 +210,8 @@ def test_codes_are_pointed_at_and_can_be_declared():
     table = TABLE.copy()
     table.loc[[1, 2], "Age"] = 999
     table.loc[3, "Age"] = 99
-    assert noted(read(table), "“Age” is 999 for 2 patients")
-    assert not noted(read(table), "is 99 for")
+    assert noted(read(table), "SUSPECT_CODE", lines=[3, 4], values=[999])
+    assert not noted(read(table), "SUSPECT_CODE", values=[99])
     for missing in (999, "999.0", {"age": [999]}):
         assert read(table, missing=missing).features["Age"].isna().sum() == 2
 

@@ -4,10 +4,13 @@ import argparse
 import os
 import socket
 import sys
+import threading
+from importlib import import_module
 
 from scout.bundled import APP_FOLDER, CLASSROOM_VARIABLE
 from scout.startup import import_for_good
 
+_SLOW_TO_LOAD = ("pandas", "scipy.special")
 _LOOPBACK = ("localhost", "127.0.0.1")
 
 
@@ -55,6 +58,8 @@ def main(arguments: argparse.Namespace) -> None:
             flush=True,
         )
     keep_data_here()
+    # The first page needs these, and the server would otherwise idle while the browser loads.
+    threading.Thread(target=lambda: [*map(import_module, _SLOW_TO_LOAD)], daemon=True).start()
     # Streamlit reads the script's place from here, to find the .streamlit folder beside it.
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *server_flags(arguments)]
     try:

@@ -4,6 +4,7 @@ import argparse
 
 from scout.cli import output
 from scout.cli.recipe import add_run, scenario_of, study_of
+from scout.measures.subgroups import chosen_subgroups
 from scout.wording.result import headline, verdicts
 
 
@@ -21,10 +22,11 @@ def main(arguments: argparse.Namespace) -> None:
     study = study_of(arguments, scenario, is_needed=scenario.needs_a_rule)
     scenario = study.played() if study else scenario
     assessment = scenario.assess()
+    by = chosen_subgroups(assessment, arguments.subgroup)
     output.paragraphs(" ".join([headline(assessment), *verdicts(assessment)]))
     from scout.report.build import build_report  # plotly is slow to import
 
     with output.progress_bar("runs") as progress:
-        report = build_report(scenario, assessment, arguments.subgroup, progress, study)
+        report = build_report(scenario, assessment, by, progress, study)
     output.save(arguments.out, report.encode())
     print(f"Saved {arguments.out}. It opens in any browser, offline.")

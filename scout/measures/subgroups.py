@@ -13,6 +13,7 @@ from scout.measures.summary import Calls, LimitCheck
 from scout.policies.limits import Limit, Mistake
 from scout.policies.options import LIMIT_BY
 from scout.settings import column_and_edges
+from scout.words import quoted, quoted_list
 
 _USUAL_SUBGROUPS = re.compile(r"(sex|gender|age|site|centre|center|ethnicity)(\b|_)", re.IGNORECASE)
 
@@ -50,3 +51,14 @@ def rate(calls: Calls, kind: Mistake) -> Proportion:
 def rates_by_group(assessment: Assessment, column: str, kind: Mistake) -> dict[str, Proportion]:
     groups = members(assessment, column)
     return {label: rate(assessment.calls.among(own), kind) for label, own in groups.items()}
+
+
+def chosen_subgroups(assessment: Assessment, by: Sequence[str] | None) -> list[str]:
+    possible = subgroup_columns(assessment.cohort)
+    for name in by or ():
+        if name not in possible:
+            raise ValueError(
+                f"{quoted(name)} does not divide the patients into groups. Choose from "
+                f"{quoted_list(possible, 30)}."
+            )
+    return usual_subgroups(assessment, possible) if by is None else list(by)

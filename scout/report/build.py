@@ -16,7 +16,7 @@ from scout.experiments.tradeoff import savings_by_limit
 from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import interval_name, odds_ratios, shareable_terms, step_note
-from scout.measures.subgroups import subgroup_columns, usual_subgroups
+from scout.measures.subgroups import chosen_subgroups
 from scout.report.redaction import shareable_notes, shareable_title
 from scout.report.reproduce import reproduction
 from scout.report.rule import rule_section
@@ -28,7 +28,6 @@ from scout.wording import result as wording
 from scout.wording.baseline import BASELINE_CAVEAT, baseline_table
 from scout.wording.limits import limits_in_words
 from scout.wording.promise import assumptions, promise
-from scout.words import quoted, quoted_list
 
 
 def build_report(
@@ -45,7 +44,7 @@ def build_report(
     `so_far` is shown the savings under other limits as they come.
     """
     cohort, run, origin = assessment.cohort, assessment.run, scenario.origin
-    columns = _subgroup_columns(assessment, by)
+    columns = chosen_subgroups(assessment, by)
     pathways = accuracy.pathways(assessment.calls)
     chosen = {"subgroup": columns} if columns else {"no_subgroups": True}
     recipe = fixed_rule.recipe.options() if fixed_rule else {}
@@ -103,17 +102,6 @@ def build_report(
         again=reproduction(["scout", "report"], asked, options),
         plotly=get_plotlyjs(),
     )
-
-
-def _subgroup_columns(assessment: Assessment, by: Sequence[str] | None) -> list[str]:
-    possible = subgroup_columns(assessment.cohort)
-    for name in by or ():
-        if name not in possible:
-            raise ValueError(
-                f"{quoted(name)} does not divide the patients into groups. Choose from "
-                f"{quoted_list(possible, 30)}."
-            )
-    return usual_subgroups(assessment, possible) if by is None else list(by)
 
 
 def _chart(figure: go.Figure) -> str:

@@ -59,7 +59,7 @@ def within_capacity(
         loosest, tested = exact_percent(table.index[-1]), 1 - table["saved"].iloc[-1]
         return [
             f"None of the limits tried fits. Even with a limit of {loosest}, this policy tested "
-            f"{percent_beside(tested, capacity)} of the patients replayed."
+            f"{percent_beside(tested, capacity)} of patients."
         ]
     limit = replace(current, share=strictest)
     runs, broke = int(table["runs"][strictest]), int(table["broke"][strictest])
