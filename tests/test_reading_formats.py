@@ -76,7 +76,6 @@ def test_a_variant_gives_the_clean_cohort(name):
     [
         ("cp1252", "Età", ["Sì", "No"]),
         ("cp1252", "Temp °C", ["São Paulo", "Lisboa"]),
-        ("mac_roman", "Température", ["Léger", "Sévère"]),
         ("cp1250", "Płeć", ["Mężczyzna", "Kobieta"]),
         ("cp1254", "Yaş grubu", ["Yetişkin kadın", "Yaşlı erkek"]),
         ("cp1251", "Кашель пациента", ["Лёгкий кашель", "Сильный кашель"]),

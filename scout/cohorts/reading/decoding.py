@@ -7,12 +7,12 @@ from scout.cohorts.notes import NoteKind, Notes
 from scout.cohorts.reading.limits import MOST_BYTES
 from scout.words import quoted
 
-# What Excel and records systems write. Rarer code pages only add wrong guesses:
-# with that of MS-DOS among them, “°C” from Excel becomes “░C”.
+# What Excel and records systems write. Rarer code pages only add wrong guesses: with those of
+# MS-DOS and old Macs among them, “°C” from Excel becomes “░C” or “∞C”.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *(f"cp{page}" for page in (1252, 1250, 1251, 1253, 1254, 1255, 1256, 932, 949, 950)),
-    *("gb18030", "mac_roman"),
+    "gb18030",
 ]
 
 
