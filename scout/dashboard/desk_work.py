@@ -117,6 +117,8 @@ def type_a_patient(desk: Desk, history: History) -> None:
 
     def work() -> tuple[str, list[str]]:
         _checked(key)
+        if values and not any(values.values()):
+            raise ValueError("Fill in the patient's values. Nothing was recorded.")
         update = take(desk, pd.DataFrame([key | values], dtype="str"), None, {})
         return _on_one(inside(desk)[0], update), update.notes
 
