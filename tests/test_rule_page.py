@@ -8,7 +8,9 @@ import pytest
 
 import scout
 from scout.bundled import CLASSROOM_VARIABLE
+from scout.desk.desk import inside
 from scout.pilots.plan import plan_pilot
+from scout.report.desk import printable_protocol
 from scout.report.rule import printable_card, printable_plan
 from scout.rules.rule import as_json
 from tests.helpers import logistic_cohort, read, unavailable
@@ -91,7 +93,7 @@ def test_a_classroom_takes_no_files(monkeypatch):
     assert not app.file_uploader
 
 
-def test_a_full_card_and_a_plan_each_print_on_one_page():
+def test_a_full_card_a_plan_and_a_protocol_each_print_on_one_page():
     from tests.browser import chromium, find_chromium
 
     if not find_chromium():
@@ -110,6 +112,12 @@ def test_a_full_card_and_a_plan_each_print_on_one_page():
     )
     usual = scout.build_rule(scout.load_sample("nhanes-diabetes"))
     pages = [printable_card(rule) for rule in (full, usual)]
+    terms = {"reference": cohort, "limit_by": "Site", "clinic": clinic, "horizon": 900}
+    desks = (
+        scout.start_desk(None, full, key="MRN"),
+        scout.start_desk(None, "scout", key="MRN", **terms),
+    )
+    pages += [printable_protocol(inside(desk)[0]) for desk in desks]
     with chromium() as browser:
         page = browser.new_page()
         for content in (*pages, printable_plan(full, plan_pilot(full, 200, 0.5))):

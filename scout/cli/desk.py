@@ -105,12 +105,12 @@ def _start(arguments: argparse.Namespace) -> None:
         terms |= {"reference": chosen.cohort, "clinic": chosen.clinic, **chosen.settings}
         desk = start_desk(arguments.desk, "scout", **terms)
     history, _ = inside(desk)
+    if arguments.protocol:
+        output.save(arguments.protocol, printable_protocol(history).encode())
     output.paragraphs(f"Started {arguments.desk}. {wording.in_brief(history)}")
     for heading, points in wording.protocol(history).items():
         output.paragraphs(f"{heading}: {' '.join(points)}")
     output.paragraphs(NOT_A_DEVICE)
-    if arguments.protocol:
-        output.save(arguments.protocol, printable_protocol(history).encode())
 
 
 def _add_update(parser: argparse.ArgumentParser) -> None:
