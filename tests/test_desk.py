@@ -75,6 +75,33 @@ def test_the_ledger_is_rebuilt_from_its_terms_under_another_planner(tmp_path, mo
     ).any()
 
 
+def test_another_planner_never_bets_above_the_recorded_ratchet(tmp_path, monkeypatch):
+    table, desk = ward(), scout_desk(None, alpha=0.1)
+    desk.update(table)
+    rates = pd.Series({n: d.booked.rate for n, d in enumerate(inside(desk)[0].decided) if d.booked})
+    just_lowered = rates.index[rates.diff() < 0][-1] + 1
+    scout_desk(tmp_path / "ward.desk", alpha=0.1).update(table[:just_lowered])
+
+    def plan(self, *_):
+        return plan_at(min(self._ledger.highest_rate, 2.0), 20)
+
+    monkeypatch.setattr(account.Planner, "plan", plan)
+    (again := scout.open_desk(tmp_path / "ward.desk")).update(table)
+    later = [own.booked.rate for own in inside(again)[0].decided[just_lowered:] if own.booked]
+    assert max(later) <= rates.iloc[-1]
+
+
+def test_an_interrupted_update_leaves_no_trace_in_an_open_desk(monkeypatch):
+    def interrupted(proposal):
+        raise KeyboardInterrupt
+
+    desk = scout_desk(None, alpha=0.1)
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
+        patch.setattr(deciding, "_booked", interrupted)
+        desk.update(ward())
+    pd.testing.assert_frame_equal(desk.update(ward()), scout_desk(None, alpha=0.1).update(ward()))
+
+
 def test_a_silent_trial_learns_only_what_it_asked_for_and_counts_its_true_mistakes():
     table = ward()
     live = scout_desk(None, max_missed=0.2)
@@ -194,7 +221,7 @@ def test_a_worklist_under_way_keeps_its_actions_and_its_verdict(missed, verdict)
     rule = wards.crp_rule(max_missed=0.1, max_overtreated=0.1)
     listed = wards.two_sided_pilot(rule, missed, 0.0, 0.5, seed=1, size=2500)
     desk = scout.start_desk(None, rule, key="MRN", audit=0.5)
-    notes_on(desk, to_csv_bytes(listed.sort_values("Age")))
+    notes_on(desk, to_csv_bytes(listed.sort_values("Age").assign(CRP=wards.HIGH)))
     actions = desk.patients.set_index("MRN")["action"]
     assert actions[listed["MRN"]].tolist() == listed["Rule: action"].tolist()
     assert desk.status().verdict == verdict
