@@ -53,16 +53,18 @@ def test_reopening_after_every_patient_changes_nothing(tmp_path):
     assert whole["action"][290:].nunique() == 3
 
 
+def another_plan(planner, *_):
+    """It never lowers the rate, and always takes the same price."""
+    return plan_at(min(planner._ledger.highest_rate, 2.0), 0)
+
+
 def test_the_ledger_is_rebuilt_from_its_terms_under_another_planner(tmp_path, monkeypatch):
     table, path = ward(), tmp_path / "ward.desk"
     desk = scout_desk(path, alpha=0.1)
     desk.update(table[:500])
     before, log = desk.status().bounds, desk.log()
 
-    def plan(self, *_):
-        return plan_at(min(self._ledger.highest_rate, 2.0), 20)
-
-    monkeypatch.setattr(account.Planner, "plan", plan)
+    monkeypatch.setattr(account.Planner, "plan", another_plan)
     again = scout.open_desk(path)
     pd.testing.assert_frame_equal(again.status().bounds, before)
     again.update(table)
@@ -82,10 +84,7 @@ def test_another_planner_never_bets_above_the_recorded_ratchet(tmp_path, monkeyp
     just_lowered = rates.index[rates.diff() < 0][-1] + 1
     scout_desk(tmp_path / "ward.desk", alpha=0.1).update(table[:just_lowered])
 
-    def plan(self, *_):
-        return plan_at(min(self._ledger.highest_rate, 2.0), 20)
-
-    monkeypatch.setattr(account.Planner, "plan", plan)
+    monkeypatch.setattr(account.Planner, "plan", another_plan)
     (again := scout.open_desk(tmp_path / "ward.desk")).update(table)
     later = [own.booked.rate for own in inside(again)[0].decided[just_lowered:] if own.booked]
     assert max(later) <= rates.iloc[-1]
