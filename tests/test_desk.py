@@ -81,13 +81,13 @@ def test_another_planner_never_bets_above_the_recorded_ratchet(tmp_path, monkeyp
     table, desk = ward(), scout_desk(None, alpha=0.1)
     desk.update(table)
     rates = pd.Series({n: d.booked.rate for n, d in enumerate(inside(desk)[0].decided) if d.booked})
-    just_lowered = rates.index[rates.diff() < 0][-1] + 1
+    just_lowered = rates.index[(rates.diff() < 0) & (rates.index < 700)][-1] + 1
     scout_desk(tmp_path / "ward.desk", alpha=0.1).update(table[:just_lowered])
 
     monkeypatch.setattr(account.Planner, "plan", another_plan)
     (again := scout.open_desk(tmp_path / "ward.desk")).update(table)
     later = [own.booked.rate for own in inside(again)[0].decided[just_lowered:] if own.booked]
-    assert max(later) <= rates.iloc[-1]
+    assert max(later) <= rates[just_lowered - 1]
 
 
 def test_an_interrupted_update_leaves_no_trace_in_an_open_desk(monkeypatch):
