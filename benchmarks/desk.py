@@ -34,10 +34,11 @@ def _under_drift(cohort: scout.Cohort, quarters: int, folder: Path) -> Iterator[
         rows[quarters * len(rows) // 4 :],
     )
     batches = [rows.iloc[own] for own in np.array_split(np.arange(len(rows)), _BATCHES)]
-    rule = scout.build_rule(study, max_missed=_LIMIT)
+    model, card = (scout.build_rule(study, max_missed=_LIMIT, form=f) for f in ("model", "card"))
     terms = {"reference": study, "horizon": len(rows), "max_missed": _LIMIT}
     for name, policy, own in (
-        ("card, silent", rule, {}),
+        ("model, silent", model, {}),
+        ("card, silent", card, {}),
         ("`scout`", "scout", terms),
     ):
         path, stopped = folder / f"{quarters} {len(name)}.desk", "never"

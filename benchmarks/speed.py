@@ -84,7 +84,7 @@ def _one_at_a_time() -> Iterator[dict[str, str]]:
         _live(sample, late_by=300, clinic=clinic, limit_by="Sex"), _live(sample, late_by=0)
     )
     late, prompt = (1e6 * seconds / len(sample) for seconds in times)
-    task = "one at a time: chop-covid as recorded, with late results, rules and groups"
+    task = "one at a time: chop-covid as recorded, with late results, conditions and groups"
     yield _row(task, late, "the same in the ideal clinic", prompt, "µs")
 
 

@@ -1,4 +1,7 @@
-"""`rule apply` and `rule check` on a large file, beside the last release. It is only printed."""
+"""`rule apply` and `rule check` on a large file, beside the last release. It is only printed.
+
+Run this section alone, because a child starts with the peak memory of its parent.
+"""
 
 import os
 import subprocess

@@ -81,6 +81,8 @@ def _run(arguments: Sequence[str]) -> int:
             output.reconfigure(errors="backslashreplace")
     # The matrices are small, so numpy's and scipy's further threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps the memory that a file's text has finished with.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         parsed = _parser(arguments).parse_args(arguments)
         parsed.main(parsed)
