@@ -63,7 +63,9 @@ def test_a_link_to_the_pilot_tab_leads_to_the_desk():
     assert labelled(app.radio, "What should decide").value == "rule"
 
 
-@pytest.mark.parametrize("name", ["../outside", "/tmp/a", "a/b", "a\\b", "C:a", ".", "nul", "link"])
+@pytest.mark.parametrize(
+    "name", ["../outside", "/outside", "a/b", "a\\b", "C:a", ".", "nul", "link"]
+)
 def test_a_name_cannot_reach_outside_the_folder(folder, tmp_path, name):
     scout.start_desk(tmp_path / "outside.desk", wards.crp_rule(), key="MRN")
     folder.mkdir()

@@ -140,7 +140,7 @@ class Runs:
 
 
 def played(cohort: Cohort, wanted: Wanted, encoding: Encoding | None = None) -> Played:
-    given = wanted.settings | {"seed": wanted.seed, "shuffle": wanted.shuffle}
+    given: dict[str, Any] = wanted.settings | {"seed": wanted.seed, "shuffle": wanted.shuffle}
     run = play(cohort, wanted.policy, encoding, clinic=wanted.clinic, **given)
     return Played.of(Assessment.of(cohort, run))
 
