@@ -65,18 +65,6 @@ def test_every_cohort_opens_on_the_right_question(cohort):
     assert "Ready:" in words(run(app.switch_page("pages/cohort.py")))
 
 
-def test_an_empty_promise_is_pointed_out():
-    assert "sending everyone home would already meet" in words(
-        opened(cohort="rare-disease", alpha=0.05)
-    )
-
-
-def test_too_few_cases_lead_with_the_reason_and_an_estimate():
-    warning = opened(cohort="wisconsin-biopsy", max_missed=0.01).warning[0].value
-    assert "about 430 cases" in warning
-    assert "no yardstick" in warning
-
-
 def test_a_bad_link_falls_back_and_says_so():
     app = opened(policy="nonsense", alpha="7")
     assert "policy and alpha could not be used" in words(app)
@@ -88,10 +76,6 @@ def test_choosing_a_limit_and_comparing():
     assert "On average over 10 runs in the cohort's own order" in words(app)
     run(app.switch_page("pages/compare.py"))
     assert len(app.table[0].value) == 5
-
-
-def test_the_cascade_page_admits_its_small_models():
-    assert "far smaller than the paper's models" in words(opened("cascade"))
 
 
 def test_an_upload_and_its_choices_last_until_forgotten():
@@ -188,10 +172,6 @@ def test_one_click_holds_the_limit_in_each_group_and_no_column_enters_the_link()
     assert not {"limit_by", "bands"} & set(address(app))
     labelled(app.text_input, "New bands").set_value("")
     assert "72 groups, which is too many" in words(run(app))
-
-
-def test_an_endless_queue_is_warned_of():
-    assert "queue grows for ever" in words(opened(size=400, per_day=40, capacity=5))
 
 
 def controls(app):

@@ -15,10 +15,8 @@ from scout.measures import risk_quality
 from scout.measures.assessment import Assessment
 from scout.measures.coefficients import explain
 from scout.measures.subgroups import subgroup_columns
-from scout.measures.summary import Calls, LimitCheck, missed_patients
-from scout.policies.limits import Limit, Mistake
-from scout.wording import accuracy, advice
-from scout.wording import result as wording
+from scout.measures.summary import Calls, missed_patients
+from scout.wording import accuracy
 from scout.wording.subgroups import subgroup_table
 from scout.words import percent
 from tests.helpers import patients, read
@@ -83,32 +81,8 @@ def test_true_risks_are_calibrated():
     np.testing.assert_allclose(groups["observed"], groups["predicted"], atol=0.02)
 
 
-def test_a_breach_on_the_way_is_told_from_one_at_the_end():
-    limit, nobody = Limit(Mistake.ANY, 0.05), np.zeros(100, dtype=bool)
-
-    def verdict(ill_at):
-        return wording.verdict(
-            LimitCheck.of(Calls(nobody, nobody, np.isin(np.arange(100), ill_at)), limit)
-        )
-
-    assert "throughout" in verdict([19, 39, 59, 79, 99])
-    assert "at some point, first at patient 4" in verdict([3])
-    assert "above the 5% limit at the end" in verdict(range(94, 100))
-
-
 def test_percentages_never_round_to_all_or_nothing():
     assert [percent(s) for s in (0, 0.004, 0.996, 1)] == ["0%", "under 1%", "over 99%", "100%"]
-
-
-def test_warnings_about_the_question():
-    nhanes = scout.load_sample("nhanes-diabetes")
-    assert "sending everyone home" in advice.warnings(assess(nhanes, alpha=0.05))[0]
-    assert advice.warnings(assess(nhanes, alpha=0.02)) == []
-    reason, estimate = advice.shortfall(assess(nhanes, max_missed=0.01))
-    assert "It has 191" in reason
-    assert "about 430 cases" in reason
-    assert "no yardstick here, because it broke the limit" in estimate
-    assert advice.shortfall(assess(nhanes, max_missed=0.1)) == []
 
 
 def test_the_auc_is_judged_on_unseen_patients():

@@ -270,47 +270,5 @@ def test_nothing_that_is_handed_round_singles_a_patient_out(form):
     assert screen_cohort(rule, scenario.cohort).test[:8].all()
 
 
-def test_drift_is_said_first_and_scout_is_offered():
-    def later(twist):
-        days = pd.DataFrame({"Day": np.arange(3000) // 30})
-        cohort = replace(logistic_cohort(3000, 0, twist), extra=days)
-        scenario = scenario_of(cohort, max_missed=0.1, day="Day")
-        study = RuleStudy(scenario, Recipe())
-        return study.later, rule_report(study)
-
-    steady, report = later(None)
-    assert "stayed within its limit" in report
-    assert wording.scout_instead(steady) is None
-    drifted, report = later(
-        lambda risk, _: np.where(np.arange(3000) >= 2250, 0.3 + 0.7 * risk, risk)
-    )
-    assert report.index("failed on later patients") < report.index("If new patients resemble")
-    assert drifted.scout.share_missed.share <= 0.1 < drifted.overall.share_missed.share
-    assert "started from the same score" in wording.scout_instead(drifted)
-    assert sum(map(len, drifted.periods.values())) == 750
-
-
 def test_a_pace_of_arrival_is_no_evidence_about_later_patients():
     assert RuleStudy(scenario_of(logistic_cohort(3000, 0), per_day=30), Recipe()).later is None
-
-
-def test_the_quoted_saving_is_what_new_patients_get_or_is_called_nothing():
-    rule = scout.build_rule(logistic_cohort(4000, 0), max_missed=0.025)
-    saved = 1 - screen(rule, logistic_cohort(50_000, 1).features).test.mean()
-    quoted = int(re.search(r"spares about (\d+) in every 100", wording.quote(rule))[1])
-    assert abs(quoted - 100 * saved) < 4
-    assert "at most 25 in every 1,000 cases" in wording.quote(rule)
-    cohort = logistic_cohort(600, 0)
-    useless = replace(cohort, features=pd.DataFrame({"Coin": np.arange(600) % 2}))
-    assert "saves next to no tests" in wording.quote(scout.build_rule(useless))
-
-
-def test_a_rule_from_a_partly_tested_file_says_whom_it_is_for():
-    table = ward().assign(Tested=lambda t: np.where(t["Temp °C"] > 37, "Yes", "No"))
-    cohort = read(table.assign(Result=table["Result"].where(table["Tested"] == "Yes")))
-    rule = scout.read_rule(as_json(scout.build_rule(cohort)))
-    assert "only for patients who would be tested today" in printable_card(rule)
-    assert "tested today" not in printable_card(scout.build_rule(read(table)))
-    report = rule_report(RuleStudy(scenario_of(cohort), Recipe()), scout.Practice("Tested"))
-    assert "who had a result in this study" in report
-    assert "unknown from this file" in report

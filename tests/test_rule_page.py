@@ -49,15 +49,6 @@ def test_every_form_opens_on_every_tab(form):
     assert len(app.table[0].value) == (5 if form == "score" else 3)
 
 
-def test_a_failure_on_later_patients_and_too_few_cases_are_said():
-    app = opened("rule", cohort="new-variant", checked=1)
-    assert "failed on later patients" in app.error[0].value
-    assert "started from the same score" in app.error[0].value
-    assert "takes 299 cases" in words(
-        opened("rule", cohort="wisconsin-biopsy", max_missed=0.01, checked=1)
-    )
-
-
 def test_no_card_is_shown_until_the_columns_are_ticked_and_the_choice_serves_every_page():
     table = ward().assign(Operation=lambda t: t["Result"] ^ (t.index % 9 == 0))
     app = run(send(opened("cohort", max_missed=0.2), table).switch_page("pages/rule.py"))

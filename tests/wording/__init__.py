@@ -1,0 +1,1 @@
+"""The tests whose result is a sentence. The others assert kinds, numbers and behaviour."""
