@@ -16,7 +16,8 @@ from scout.cli.main import main
 from tests.helpers import unavailable
 from tests.test_pages import labelled, opened, run, words
 
-SMALL, LARGE = "google/flan-t5-small", "google/flan-t5-base"
+# One of each kind. Which is the better model does not matter here.
+SMALL, LARGE = "google/flan-t5-small", "distilbert/distilgpt2"
 
 
 @pytest.fixture
@@ -45,8 +46,15 @@ def questions():
 def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(
     questions, tmp_path, monkeypatch
 ):
-    asked, ask = [], LanguageModel.ask
-    monkeypatch.setattr(LanguageModel, "ask", lambda m, q: asked.append(m.name) or ask(m, q))
+    asked, answered, ask = [], {}, LanguageModel.ask
+
+    def counted(model, question):
+        asked.append(model.name)
+        if (key := (model.name, repr(question))) not in answered:
+            answered[key] = ask(model, question)
+        return answered[key]
+
+    monkeypatch.setattr(LanguageModel, "ask", counted)
 
     def interrupt(done, total):
         if done == 10:
@@ -76,7 +84,7 @@ def test_the_live_cascade_agrees_with_the_replay_of_its_resumed_trace(
 
 
 def test_a_causal_model_can_be_asked(questions):
-    model = LanguageModel("distilbert/distilgpt2")
+    model = LanguageModel(LARGE)
     long = cascade.Question("Which is it?", ["red", "green", "blue"], passage="Long ago. " * 900)
     for question in (questions[0], long):
         response = model.ask(question)

@@ -23,7 +23,7 @@ from tests.helpers import patients
 
 
 @pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
+def command(tmp_path, monkeypatch, capsys, few_limits):
     monkeypatch.chdir(tmp_path)
     table = patients(900).rename(columns={"Sex": "<script>alert(1)</script>"}).astype({"Age": str})
     table["Patient ID"] = "=" + table["Patient ID"]

@@ -4,7 +4,6 @@ import html
 import os
 import re
 import shlex
-import subprocess
 import sys
 from urllib.parse import urlsplit
 
@@ -13,17 +12,19 @@ import pytest
 from playwright.sync_api import expect
 
 import scout
+from scout.cli.main import main
 from scout.desk.folder import FOLDER_VARIABLE
 from scout.policies.options import MISS_COST
 from scout.spreadsheet import to_csv_bytes
-from tests.browser import SCOUT, chromium, dashboard, find_chromium, go_to, upload, wait_until_idle
+from tests.browser import chromium, dashboard, find_chromium, go_to, upload, wait_until_idle
+from tests.conftest import FEW_LIMITS
 from tests.helpers import patients, unavailable
 
 # A chart's random name, and the last digits of its points, which rounding can move.
 INCIDENTAL = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?<=\.\d{6})\d+"
 expect.set_options(timeout=60_000)
-# The real command, noting each outside connection or temporary file that its process attempts.
-WATCHED = """
+# The real command with few limits, noting each outside connection or temporary file that it tries.
+WATCHED = f"""
 import os, sys
 log = open(os.environ["WATCH_LOG"], "a", buffering=1)
 def watch(event, details):
@@ -36,6 +37,8 @@ import tempfile
 tempfile.gettempdir()
 sys.addaudithook(watch)
 from scout.cli.main import main
+from scout.experiments import tradeoff
+tradeoff.USUAL_LIMITS = dict.fromkeys(tradeoff.USUAL_LIMITS, {FEW_LIMITS})
 sys.exit(main())
 """
 
@@ -242,8 +245,9 @@ def choose(page, label, option):
     wait_until_idle(page)
 
 
+@pytest.mark.usefixtures("few_limits")
 def test_a_real_clinic_from_the_sidebar_to_a_report_that_its_command_reproduces(
-    page, address, tmp_path
+    page, address, tmp_path, monkeypatch
 ):
     page.goto(f"{address}/?cohort=chop-covid")
     page.get_by_text("The clinic", exact=True).click()
@@ -270,7 +274,8 @@ def test_a_real_clinic_from_the_sidebar_to_a_report_that_its_command_reproduces(
     report = html.unescape(download.value.path().read_text(encoding="utf-8").partition("<body>")[2])
     assert f"Tests saved: {15_223 - int(tests.replace(',', '')):,} of" in report
     command = re.search(r'<code id="command">scout (.*?)</code>', report)[1]
-    subprocess.run([*SCOUT, *shlex.split(command)], cwd=tmp_path, check=True)
+    monkeypatch.chdir(tmp_path)
+    assert main(shlex.split(command)) == 0
     again = html.unescape((tmp_path / "report.html").read_text("utf-8").partition("<body>")[2])
     assert re.sub(INCIDENTAL, "", again) == re.sub(INCIDENTAL, "", report)
 

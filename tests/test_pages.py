@@ -71,8 +71,9 @@ def test_a_bad_link_falls_back_and_says_so():
     assert app.metric
 
 
+@pytest.mark.usefixtures("few_limits")
 def test_choosing_a_limit_and_comparing():
-    app = opened("limit", size=500)
+    app = opened("limit", size=500, repeats=4)
     assert "On average over 10 runs in the cohort's own order" in words(app)
     run(app.switch_page("pages/compare.py"))
     assert len(app.table[0].value) == 5

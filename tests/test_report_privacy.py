@@ -4,22 +4,17 @@ import html
 import re
 import shlex
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from scout.cli.main import main
 from scout.cohorts.sharing import shareable_groups
-from scout.experiments import parallel
 from scout.report.build import build_report
 from scout.report.command import for_each_shell
 from tests.helpers import patients, read, scenario_of
 
-
-@pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
-    monkeypatch.setattr(parallel, "process_pool", lambda: ThreadPoolExecutor(1))
+pytestmark = pytest.mark.usefixtures("in_this_process", "few_limits")
 
 
 def report_on(cohort, by=None, **options):

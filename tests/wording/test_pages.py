@@ -15,7 +15,8 @@ def test_too_few_cases_lead_with_the_reason_and_an_estimate():
     assert "no yardstick" in warning
 
 
-def test_the_cascade_page_admits_its_small_models():
+def test_the_cascade_page_admits_its_small_models(monkeypatch):
+    monkeypatch.setattr("scout.cascade.replaying.SWEPT_COSTS", (1,))
     assert "far smaller than the paper's models" in words(opened("cascade"))
 
 

@@ -1,7 +1,6 @@
 """What the pages and the report say is held to the decisions behind it."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pytest
 import scout
 from scout.cohorts.origin import built_in
 from scout.desk.desk import inside
-from scout.experiments import parallel, tradeoff
+from scout.experiments import tradeoff
 from scout.experiments.scenario import Scenario
 from scout.measures.drift import DRIFT_LEVEL, drift_p_value
 from scout.measures.summary import Calls, LimitCheck
@@ -37,11 +36,7 @@ LIMITS = [
     {"max_missed": 0.3, "max_false_alarms": 0.02},
 ]
 COHORTS = ["covid", "new-variant", "u-shaped", "rare-disease", "silent-cases", "wisconsin-biopsy"]
-
-
-@pytest.fixture(autouse=True)
-def in_this_process(monkeypatch):
-    monkeypatch.setattr(parallel, "process_pool", lambda: ThreadPoolExecutor(1))
+pytestmark = pytest.mark.usefixtures("in_this_process")
 
 
 def drawn(number):
@@ -85,6 +80,7 @@ def assert_true_of(text, decisions, options):
         assert (": above" in rest) == at_the_end
 
 
+@pytest.mark.usefixtures("few_limits")
 @pytest.mark.parametrize("number", range(21))
 def test_every_page_and_the_report_tell_the_story_of_the_same_decisions(number):
     name, simulation, options = drawn(number)

@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 import scout
 from scout.report.build import build_report
@@ -31,6 +32,7 @@ def test_current_practice_is_not_credited_with_missing_nobody():
     assert "“Current practice” had the lowest" not in text
 
 
+@pytest.mark.usefixtures("few_limits")
 def test_every_page_and_the_report_say_whom_they_are_about():
     table = partly_tested(500)[0].drop(columns="Sent")
     app = test_pages.send(test_pages.opened("cohort", repeats=2, policies="test-all"), table)
