@@ -11,7 +11,6 @@ from pathlib import Path
 
 Place = str | os.PathLike[str]
 IN_USE = "is open in another program, such as Excel. Close it there"
-DESK_SUFFIX = ".desk"
 SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 

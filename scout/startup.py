@@ -1,4 +1,4 @@
-"""Start a command or a worker with little waste."""
+"""Start and end a command or a worker with little waste."""
 
 import gc
 import sys
@@ -16,3 +16,9 @@ def import_for_good(name: str) -> ModuleType:
         finally:
             gc.enable()
     return sys.modules[name]
+
+
+def stop_any_workers() -> None:
+    """Without loading their module, if nothing has needed it."""
+    if parallel := sys.modules.get("scout.experiments.parallel"):
+        parallel.stop_the_workers()

@@ -185,3 +185,17 @@ def test_the_stored_rules_and_their_worklists_still_check(version):
     assert (rule.needs_test(table) == (table[ACTION] == "test")).all()
     assert noted(checked, "Build it again") == (version == 1)
     assert scout.read_rule(as_json(rule)).fingerprint == rule.fingerprint
+
+
+def test_neither_kind_of_worklist_is_saved_over_the_other(rule, apply):
+    table = study(50, seed=1)
+    typed = apply(table)
+    scout.start_desk("ward.desk", rule, key="MRN")
+    for line in ("update ward.desk ward.csv --out", "export ward.desk --worklist"):
+        assert main(["desk", *line.split(), "list.csv"]) == 2
+    assert pd.read_csv("list.csv", dtype=str).equals(typed)
+
+    assert main(["desk", "update", "ward.desk", "ward.csv", "--out", "day.csv"]) == 0
+    typed = pd.read_csv("day.csv", dtype=str).assign(Result=table["Result"])
+    typed.to_csv("list.csv", index=False)
+    assert apply(table, status=2).equals(typed)

@@ -8,7 +8,7 @@ import threading
 from importlib import import_module
 
 from scout.bundled import APP_FOLDER, CLASSROOM_VARIABLE
-from scout.startup import import_for_good
+from scout.startup import import_for_good, stop_any_workers
 
 _SLOW_TO_LOAD = ("pandas", "scipy.special")
 _LOOPBACK = ("localhost", "127.0.0.1")
@@ -65,5 +65,4 @@ def main(arguments: argparse.Namespace) -> None:
     try:
         streamlit(prog_name="streamlit")
     finally:
-        if parallel := sys.modules.get("scout.experiments.parallel"):
-            parallel.stop_the_workers()
+        stop_any_workers()

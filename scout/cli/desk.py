@@ -16,10 +16,9 @@ from scout.cli.arguments import (
     reading_of,
     show_only,
 )
-from scout.cohorts.cohort import CohortError
-from scout.cohorts.reading import open_sheets, pick_sheet
+from scout.cli.worklists import spare_a_worklist
 from scout.desk import tables
-from scout.desk.desk import inside, open_desk, start_desk, take
+from scout.desk.desk import READING, inside, open_desk, start_desk, take
 from scout.desk.entries import REMARKS, RESULTS
 from scout.pilots.decisions import AUDIT
 from scout.policies.options import DELTA, LIMIT_BY, LIMITS, PROMISE, STRICT
@@ -31,10 +30,6 @@ from scout.spreadsheet import to_csv_bytes
 from scout.wording import desk as wording
 from scout.wording.result import NOT_A_DEVICE
 
-_READING = (
-    "outcome", "positive", "negative", "cutoff", "ill_below", "missing", "date_order", "decimal",
-    "sheet", "separator", "encoding",
-)  # fmt: skip
 _MATTER_AT_THE_START = (
     "desk", "file", "key", "audit", "silent", "horizon", "sample", "outcome", "positive",
     "features", "exclude", "risk_score", "always_test", "max_risk", "bands", "protocol",
@@ -121,19 +116,20 @@ def _add_update(parser: argparse.ArgumentParser) -> None:
     add("--patient", action="append", metavar="KEY", help="in place of FILE: one patient's key")
     add("--event", choices=(*RESULTS, *REMARKS), help="that patient's result, or what happened")
     output.add_json(parser)
-    add_reading(parser, _READING)
+    add_reading(parser, READING)
 
 
 def _update(arguments: argparse.Namespace) -> None:
     if set(given(arguments, ("file", "patient", "event"))) not in ({"file"}, {"patient", "event"}):
         raise ValueError("Give either a file, or --patient with --event.")
-    _check_worklist(arguments.out, arguments.file)
+    output.check_destination(arguments.out, arguments.file)
+    spare_a_worklist(arguments.out)
     desk = open_desk(arguments.desk)
     if arguments.patient:
         desk.record(arguments.patient, arguments.event)
         output.paragraphs(f"Recorded: {arguments.event}.")
         return
-    update = take(desk, arguments.file, arguments.only, reading_of(arguments, _READING))
+    update = take(desk, arguments.file, arguments.only, reading_of(arguments, READING))
     history, _ = inside(desk)
     if arguments.json:
         listed = output.records(tables.patients_table(history, update.patients))
@@ -148,22 +144,6 @@ def _update(arguments: argparse.Namespace) -> None:
         output.print_notes(update.notes)
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(tables.worklist(history, update.patients)))
-
-
-def _check_worklist(path: str | None, *inputs: str) -> None:
-    """An earlier worklist may be replaced, unless results have been typed into it."""
-    output.check_destination(path, *inputs)
-    if path is None or not (place := Path(path).expanduser()).is_file():
-        return
-    try:
-        cells = pick_sheet(open_sheets(place), None).cells
-    except CohortError:
-        return
-    if tables.ON_THE_DESK in cells and cells.loc[:, tables.ON_THE_DESK :].iloc[:, 1:].count().any():
-        raise ValueError(
-            f"Something has been typed into {path}, so it was left as it is. Give it to `scout "
-            "desk update`, and save the new worklist under another name."
-        )
 
 
 def _status(arguments: argparse.Namespace) -> None:
@@ -197,10 +177,9 @@ def _export(arguments: argparse.Namespace) -> None:
 
     if not (paths := given(arguments, _EXPORTS)):
         raise ValueError(f"Say what to save, with any of --{', --'.join(_EXPORTS)}.")
-    if len({Path(path).resolve() for path in paths.values()}) < len(paths):
-        raise ValueError("Two of the files to be saved have the same name. Give each its own.")
+    output.check_destinations(paths.values(), arguments.desk)
     for path in paths.values():
-        _check_worklist(path, arguments.desk)
+        spare_a_worklist(path)
     desk = open_desk(arguments.desk)
     history, _ = inside(desk)
     contents = {

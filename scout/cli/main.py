@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import scout
 from scout.cli import dashboard
-from scout.startup import import_for_good
+from scout.startup import import_for_good, stop_any_workers
 
 _INTERRUPTED = 130
 _COMMANDS = {
@@ -69,8 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             raise
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Python would otherwise wait for their jobs.
-    if presses and (parallel := sys.modules.get("scout.experiments.parallel")):
-        parallel.stop_the_workers()
+    if presses:
+        stop_any_workers()
     return _INTERRUPTED if presses else status
 
 

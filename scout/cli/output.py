@@ -5,7 +5,7 @@ import json
 import os
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -75,6 +75,13 @@ def check_destination(path: str | None, *inputs: str | None) -> None:
         with place.open("rb") as file:
             if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
                 raise ValueError(f"{path} is a desk, or another database. Choose another name.")
+
+
+def check_destinations(paths: Collection[str], *inputs: str | None) -> None:
+    if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
+        raise ValueError("Two of the files to be saved have the same name. Give each its own.")
+    for path in paths:
+        check_destination(path, *inputs)
 
 
 def save(path: str, content: bytes) -> None:

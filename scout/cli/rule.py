@@ -1,7 +1,6 @@
 """Certify a fixed rule, apply it to new patients, or check it in a pilot."""
 
 import argparse
-from pathlib import Path
 
 from scout.cli import output, rule_pilot
 from scout.cli.arguments import (
@@ -85,11 +84,7 @@ def _check_flags(arguments: argparse.Namespace) -> None:
     for setting in (AUDIT, SPLITS, WANTED_SAVING):
         if (value := getattr(arguments, setting.name)) is not None:
             setattr(arguments, setting.name, setting.checked(value))
-    paths = list(given(arguments, _FILES).values())
-    if len({Path(path).expanduser().resolve() for path in paths}) < len(paths):
-        raise ValueError("Two of the files to be saved have the same name. Give each its own.")
-    for path in paths:
-        output.check_destination(path, arguments.file, arguments.earlier)
+    output.check_destinations(given(arguments, _FILES).values(), arguments.file, arguments.earlier)
 
 
 def _build(arguments: argparse.Namespace) -> None:

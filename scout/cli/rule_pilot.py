@@ -1,14 +1,13 @@
 """The steps of `scout rule` that take a saved rule and a ward's file."""
 
 import argparse
-from pathlib import Path
 
 from scout.cli import output
 from scout.cli.arguments import add_reading, add_settings, reading_of
-from scout.cohorts.cohort import CohortError
+from scout.cli.worklists import spare_a_worklist, worklist_at
 from scout.cohorts.reading import Choices, open_sheets, pick_sheet
 from scout.pilots.check import check_ward_file
-from scout.pilots.decisions import ACTION, AUDIT
+from scout.pilots.decisions import AUDIT
 from scout.pilots.ward import WardFile
 from scout.pilots.worklist import make_worklist
 from scout.rules.rule import Rule
@@ -51,28 +50,14 @@ def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, 
     return rule, WardFile.of(rule, table, Choices.of(**reading))
 
 
-def _worklist_at(path: str | None, rule: Rule, identifier: str | None) -> WardFile | None:
-    """The worklist that writing to this path would replace, if it holds one."""
-    if path is None or not (place := Path(path).expanduser()).is_file():
-        return None
-    try:
-        table = pick_sheet(open_sheets(place), None, ACTION)
-    except CohortError as error:
-        if ACTION.encode() not in place.read_bytes()[:4096]:
-            return None
-        raise ValueError(
-            f"{path} is a worklist that cannot be read, so it was left as it is. {error.problem}"
-        ) from None
-    if table.called(ACTION) is None:
-        return None
-    return WardFile.of(rule, table, Choices(identifier=table.called(identifier)), judge_units=False)
-
-
 def apply(arguments: argparse.Namespace) -> None:
     rule, ward = _open(arguments, _PATIENTS)
-    earlier = _worklist_at(arguments.out, rule, ward.identifier)
+    earlier = None
+    if table := worklist_at(arguments.out):
+        choices = Choices(identifier=table.called(ward.identifier))
+        earlier = WardFile.of(rule, table, choices, judge_units=False)
     worklist = make_worklist(rule, ward, arguments.audit, arguments.seed, earlier)
-    del ward, earlier  # their memory is better spent on the text
+    del ward, table, earlier  # their memory is better spent on the text
     output.save(arguments.out, to_csv_bytes(worklist.table))
     summary = f"Rule {rule.fingerprint}. {wording.worklist_summary(worklist)}"
     output.paragraphs(summary, f"Saved {arguments.out}.")
@@ -82,8 +67,7 @@ def apply(arguments: argparse.Namespace) -> None:
 
 def check(arguments: argparse.Namespace) -> None:
     rule, ward = _open(arguments, (*_RESULTS, *_PATIENTS))
-    if _worklist_at(arguments.out, rule, None):
-        raise ValueError(f"{arguments.out} is a worklist. Save the interval under another name.")
+    spare_a_worklist(arguments.out)
     checked = check_ward_file(rule, ward, arguments.audit, arguments.only)
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(checked.both_histories))

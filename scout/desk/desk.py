@@ -42,16 +42,11 @@ from scout.rules.rule import Rule
 from scout.screening.clinic import Clinic, checked_clinic
 from scout.words import quoted, quoted_list
 
-_READING = (
-    "outcome",
-    "positive",
-    "negative",
-    "cutoff",
-    "ill_below",
-    "missing",
-    "decimal",
-    "date_order",
-)
+# The reader's choices that an update takes.
+READING = (
+    "outcome", "positive", "negative", "cutoff", "ill_below", "missing", "date_order", "decimal",
+    "sheet", "separator", "encoding",
+)  # fmt: skip
 
 
 class Desk:
@@ -195,7 +190,7 @@ def take(desk: Desk, source: Source | Table, only: str | None, reading: dict[str
     """The work of `Desk.update`, for the page and the command, which show the notes themselves."""
     reading = {name: own for name, own in reading.items() if own is not None}
     sheet, encoding, separator = (reading.pop(n, None) for n in ("sheet", "encoding", "separator"))
-    if unknown := set(reading) - set(_READING):
+    if unknown := set(reading) - set(READING):
         raise TypeError(f"update takes no {quoted_list(unknown)}.")
     if isinstance(source, pd.DataFrame) and len(source) == 0:
         return Update([], range(0), 0, [])

@@ -4,9 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from scout.files import DESK_SUFFIX
-
 FOLDER_VARIABLE = "SCOUT_DESKS"
+_SUFFIX = ".desk"
 _NAME = re.compile(r"[^\W_](?:[\w -]{0,58}\w)?")
 _DEVICES_OF_WINDOWS = re.compile(r"con|prn|aux|nul|(?:com|lpt)\w", re.IGNORECASE)
 
@@ -21,13 +20,13 @@ def _is_a_name(name: str) -> bool:
 
 def desk_names() -> list[str]:
     """The one that was last written to comes first."""
-    files = (own for own in folder().glob(f"*{DESK_SUFFIX}") if _is_a_name(own.stem))
+    files = (own for own in folder().glob(f"*{_SUFFIX}") if _is_a_name(own.stem))
     own = (file for file in files if file.is_file() and not file.is_symlink())
     return [file.stem for file in sorted(own, key=lambda file: -file.stat().st_mtime_ns)]
 
 
 def path_of(name: str) -> Path:
-    path = folder() / f"{name}{DESK_SUFFIX}"
+    path = folder() / f"{name}{_SUFFIX}"
     if not _is_a_name(name) or path.is_symlink():
         raise ValueError(
             "Give the desk a name of up to 60 letters, digits, spaces and hyphens, such as "

@@ -1,0 +1,36 @@
+"""A command never saves over what somebody has typed into a worklist, a rule's or a desk's."""
+
+from pathlib import Path
+
+from scout.cohorts.cohort import CohortError
+from scout.cohorts.reading import Table, open_sheets, pick_sheet
+from scout.desk.tables import ON_THE_DESK
+from scout.pilots.decisions import ACTION
+
+
+def worklist_at(path: str | None) -> Table | None:
+    """The rule's worklist that saving to this path would replace, if it holds one.
+
+    A desk's worklist is only a copy, so it may be replaced until something is typed into it.
+    """
+    if path is None or not (place := Path(path).expanduser()).is_file():
+        return None
+    try:
+        table = pick_sheet(open_sheets(place), None, ACTION)
+    except CohortError as error:
+        if not any(name.encode() in place.read_bytes()[:4096] for name in (ACTION, ON_THE_DESK)):
+            return None
+        raise ValueError(
+            f"{path} is a worklist that cannot be read, so it was left as it is. {error.problem}"
+        ) from None
+    if ON_THE_DESK in table.cells and table.cells.loc[:, ON_THE_DESK:].iloc[:, 1:].count().any():
+        raise ValueError(
+            f"Something has been typed into {path}, so it was left as it is. Give it to `scout "
+            "desk update`, and save under another name."
+        )
+    return table if table.called(ACTION) else None
+
+
+def spare_a_worklist(path: str | None) -> None:
+    if worklist_at(path):
+        raise ValueError(f"{path} is a worklist, so it was left as it is. Choose another name.")
