@@ -6,14 +6,13 @@ import streamlit as st
 
 from scout.cohorts.cohort import Caution
 from scout.dashboard import known_form, pilot_view, rule_form, rule_view, session
-from scout.dashboard.desk_start import RULE_FILE, start_from_the_rule_page
+from scout.dashboard.desk_start import start_from_the_rule_page
 from scout.dashboard.steps import link_to_next_step
-from scout.dashboard.ward_form import ask_file
+from scout.dashboard.ward_form import ask_saved_rule
 from scout.dashboard.widgets import escaped, explained, show_tabs
 from scout.rules.certificate import TooFewCasesError
 from scout.rules.later import Later
 from scout.rules.rule import Rule
-from scout.rules.stored import read_rule
 from scout.wording import rule as wording
 
 session.through_app()
@@ -22,10 +21,7 @@ Views = dict[str, Callable[[], None]]
 
 
 def saved_rule() -> tuple[Rule, Views]:
-    upload = ask_file(RULE_FILE, "The rule file, which ends in .json")
-    if upload is None:
-        st.stop()
-    rule = read_rule(upload.data)
+    rule = ask_saved_rule()
     st.markdown(f"**{escaped(wording.quote(rule))}**")
     for caution in wording.cautions(rule):
         st.warning(escaped(caution))

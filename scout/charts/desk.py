@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from scout.arrays import Floats
 from scout.charts.playback import as_bytes, frames_of
 from scout.desk.deciding import ScoutAtTheDesk
 from scout.desk.entries import ScoutTerms
 from scout.desk.history import History
 from scout.desk.tables import decision_log
+from scout.measures.summary import Calls, LimitCheck
 from scout.policies.decision import REASON_WORDS
-from scout.policies.limits import Mistake
 from scout.wording.limits import MISTAKE_NAMES, denominator
 
 
@@ -39,14 +38,13 @@ def pack_desk(history: History, scout: ScoutAtTheDesk | None) -> bytes:
     limits = []
     if scout is not None:
         scout.catch_up()
+        # Results that are back first are no fair sample, so the lines end at the first out.
+        is_settled = ~np.maximum.accumulate(history.flags(map(history.is_out, range(len(log)))))
+        # An unknown outcome counts as no mistake.
+        calls = Calls(tested, called_ill, np.where(np.isnan(ill), called_ill & ~tested, ill == 1))
         for number, (limit, bound) in enumerate(scout.policy.bounds().items()):
-            # Results that are back first are no fair sample, so the lines end at the first out.
-            is_settled = ~np.maximum.accumulate(history.flags(map(history.is_out, range(len(log)))))
-            wrong = (limit.counts(called_ill, ill == 1) & ~np.isnan(ill)).cumsum()
-            found, of_the_ill = (tested & (ill == 1)).cumsum(), limit.kind is Mistake.MISSED
-            rate, bound = (
-                _share(own, found + own if of_the_ill else numbers) for own in (wrong, bound)
-            )
+            check = LimitCheck.of(calls, limit)
+            rate, bound = (check.as_rate(own, calls) for own in (check.mistakes, bound))
             rate = np.where(is_settled & history.is_silent, rate, np.nan)
             own = {"Rate": rate, "Peak": rate, "Breach": rate > limit.share + 1e-9}
             own["Bound"] = np.where(is_settled, bound, np.nan)
@@ -61,7 +59,3 @@ def pack_desk(history: History, scout: ScoutAtTheDesk | None) -> bytes:
     if isinstance(terms, ScoutTerms):
         header |= {"confidence": 1 - float(terms.settings["delta"]), "maxRisk": terms.max_risk}
     return as_bytes(header, {name: np.asarray(own)[frames] for name, own in arrays.items()})
-
-
-def _share(count: Any, total: Any) -> Floats:
-    return np.asarray(count / np.maximum(total, 1), dtype=np.float64)

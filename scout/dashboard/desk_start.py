@@ -9,7 +9,7 @@ from scout.dashboard import session
 from scout.dashboard.answers import Answers
 from scout.dashboard.desk_view import show_protocol
 from scout.dashboard.rule_form import SAVED, chosen_form
-from scout.dashboard.ward_form import ask_file
+from scout.dashboard.ward_form import ask_saved_rule
 from scout.dashboard.widgets import escaped
 from scout.desk.desk import inside, start_desk
 from scout.desk.folder import path_of
@@ -17,11 +17,9 @@ from scout.pilots.decisions import AUDIT
 from scout.policies.limits import limits_in
 from scout.policies.registry import POLICIES
 from scout.rules.rule import Rule
-from scout.rules.stored import read_rule
 from scout.screening.live import HORIZON
 from scout.wording.desk import APPROVAL
 
-RULE_FILE = "upload: rule file"
 RULE, SCOUT = "rule", "scout"
 _KINDS = {RULE: "The Rule page's rule", SAVED: "A rule that I saved", SCOUT: "SCOUT"}
 _USUAL_AUDIT, _USUAL_HORIZON = 0.2, 5000
@@ -103,8 +101,6 @@ def _rule(kind: str) -> tuple[Rule, dict[str, Any], list[str]]:
         study = session.study(session.recipe())
         # The rule has the clinic's conditions in it already.
         rule, clinic = study.rule, replace(study.scenario.clinic, always_test=(), max_risk=None)
-    elif upload := ask_file(RULE_FILE, "The rule file, which ends in .json"):
-        rule, clinic = read_rule(upload.data), None
     else:
-        st.stop()
+        rule, clinic = ask_saved_rule(), None
     return rule, {"clinic": clinic}, list(filter(None, [rule.schema.identifier]))

@@ -1,5 +1,6 @@
 """Show a desk: where it stands, its worklist, its history and its protocol."""
 
+import pandas as pd
 import streamlit as st
 
 from scout.charts.desk import pack_desk
@@ -34,11 +35,11 @@ def show_standing(history: History, status: DeskStatus) -> None:
 def show_overdue(history: History) -> None:
     if late := overdue(history):
         st.warning(f"**Overdue results: {len(late):,}.** Chase them, or mark them as lost.")
-        _show_rows(history, late[:_MOST_SHOWN])
+        _show_rows(tables.worklist(history, late))
 
 
-def _show_rows(history: History, patients: list[int]) -> None:
-    rows = tables.worklist(history, patients).loc[:, : tables.ON_THE_DESK].fillna("")
+def _show_rows(worklist: pd.DataFrame) -> None:
+    rows = worklist[:_MOST_SHOWN].loc[:, : tables.ON_THE_DESK].fillna("")
     st.dataframe(rows, hide_index=True, height=min(300, 38 + 35 * len(rows)))
 
 
@@ -55,7 +56,7 @@ def show_worklist(history: History) -> None:
         patients = [patient for patient, day in enumerate(days) if chosen in (day, _ALL)]
     rows = tables.worklist(history, patients)
     st.caption(f"{action_counts(rows['Action'])} An audit is a test too.")
-    _show_rows(history, (patients if chosen == _OUT else patients[::-1])[:_MOST_SHOWN])
+    _show_rows(rows if chosen == _OUT else rows[::-1])
     if len(patients) > _MOST_SHOWN:
         st.caption(f"{_MOST_SHOWN:,} are shown. The download has them all.")
     with st.container(horizontal=True, vertical_alignment="center"):

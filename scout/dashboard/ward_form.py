@@ -12,6 +12,8 @@ from scout.dashboard.memory import forget_results
 from scout.dashboard.privacy import drop_uploaded_copies
 from scout.dashboard.upload import Upload
 from scout.dashboard.widgets import escaped
+from scout.rules.rule import Rule
+from scout.rules.stored import read_rule
 from scout.settings import typed_number
 
 _MOST_RESULTS = 30
@@ -33,6 +35,13 @@ def ask_file(slot: str, label: str) -> Upload | None:
         st.markdown(f"File: **{escaped(upload.name)}**", width="content")
         st.button("Forget this file", key=f"{slot} forget", on_click=forget_file, args=[slot])
     return upload
+
+
+def ask_saved_rule() -> Rule:
+    """The page ends here until there is one. Both the Rule page and the desk see it."""
+    if (upload := ask_file("upload: rule file", "The rule file, which ends in .json")) is None:
+        st.stop()
+    return read_rule(upload.data)
 
 
 def forget_file(slot: str) -> None:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from scout.cohorts.cohort import Caution, Cohort
@@ -205,12 +204,8 @@ def take(desk: Desk, source: Source | Table, only: str | None, reading: dict[str
             entries, notes = desk._decide(incoming.new)
             desk._enter(entries)
             incoming.notes += notes
-        named = incoming.patients.copy()
-        named[named < 0] = [
-            history.numbers.get(incoming.keys[row], -1) for row in np.flatnonzero(named < 0)
-        ]
         return Update(
-            pd.unique(named[named >= 0]).tolist(),
+            incoming.named(history),
             range(first_patient, len(history.decided)),
             sum(isinstance(entry, Resulted) for entry in history.entries[first_entry:]),
             list(dict.fromkeys(incoming.notes)),

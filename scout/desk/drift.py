@@ -32,9 +32,8 @@ def drift_from_a_rule(history: History, rule: Rule) -> str | None:
         known = table[field.name].dropna()
         if isinstance(field, NumberField) and field.typical and len(known) >= _FEWEST:
             for word, side in (("higher", known > field.typical), ("lower", known < field.typical)):
-                signs += [f"{quoted(field.name)} is {word}"] * bool(
-                    side.mean() > _MOSTLY_ON_ONE_SIDE
-                )
+                if side.mean() > _MOSTLY_ON_ONE_SIDE:
+                    signs.append(f"{quoted(field.name)} is {word}")
     if not signs:
         return None
     return (

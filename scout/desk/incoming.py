@@ -16,14 +16,13 @@ from scout.desk.entries import ILL, LOST, WELL, Amended, Entry, Resulted, Row, n
 from scout.desk.history import OUTCOMES, History
 from scout.desk.keys import key_columns, keys_of
 from scout.pilots.results import (
-    Status,
     as_reported,
     one_status,
     read_results,
     result_field,
     statuses,
 )
-from scout.pilots.visits import refuse_several_tests, rows_of_one_test
+from scout.pilots.visits import refuse_several_tests, rows_of_one_test, standing_reports
 from scout.words import count_of, on_lines, quoted_list
 
 _WORDS = {int(Result.ILL): ILL, int(Result.WELL): WELL, int(Result.NEVER): LOST}
@@ -32,13 +31,20 @@ _OWN_TABLE = {"key", "action", "why", "result"}
 
 @dataclass(eq=False)
 class Incoming:
-    # Each row's key and its patient on the desk, or −1.
+    # Each row's key, and its patient on the desk so far, or −1.
     keys: list[str]
     patients: Integers
     new: Newcomers
     # About the patients who are on the desk already.
     entries: list[Entry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+    def named(self, history: History) -> list[int]:
+        """The file's patients in its own order, once the new ones are in the history."""
+        named, unknown = self.patients.copy(), np.flatnonzero(self.patients < 0)
+        named[unknown] = [history.numbers.get(self.keys[row], -1) for row in unknown]
+        patients: list[int] = pd.unique(named[named >= 0]).tolist()
+        return patients
 
 
 def sort_out(history: History, table: Table, choices: Choices, only: str | None) -> Incoming:
@@ -141,18 +147,14 @@ class _File:
             )
 
     def last_words(self) -> tuple[Cells, list[str]]:
-        """Each key's result, by its row. The weightiest stands, and final ones must agree."""
+        """Each key's result, by its row."""
         rows = pd.DataFrame({"key": self.keys, "result": self._results, "status": self._status})
         rows = rows[rows["result"].isin(list(_WORDS))]
         again = rows[self._again[rows.index]]
-        weight = again["status"].where(again["result"] <= Result.ILL, -1)
-        standing = again[weight == weight.groupby(again["key"]).transform("max")]
-        clash = standing.groupby("key")["result"].transform("nunique") > 1
-        clash &= standing["status"] != Status.CORRECTED
-        kept = pd.concat(
-            [rows.drop(again.index), standing[~clash].drop_duplicates("key", keep="last")]
-        ).sort_index()
-        words = kept["result"].map(_WORDS)
+        standing = standing_reports(again, again["key"])
+        clash = standing["clash"]
+        last = standing[~clash].drop_duplicates("key", keep="last")
+        words = pd.concat([rows.drop(again.index), last])["result"].sort_index().map(_WORDS)
         caution = Caution(
             f"On {on_lines(self.lines[standing.index[clash]])}, one visit has results that "
             "disagree, so none of them was recorded. Enter the right one by itself."

@@ -65,17 +65,15 @@ def decide_by_rule(
 
 
 def _in_the_order_decided(recorded: Recorded) -> Integers:
-    numbers = recorded.numbers
-    known = np.unique(numbers[~np.isnan(numbers)])
-    if len(known) and (lost := int(known[-1] - known[0]) + 1 - len(known)):
+    by_number = recorded.in_order(np.arange(len(recorded.rows)))
+    if lost := int(recorded.rows_lost(by_number).sum()):
         raise ValueError(
             f"The test numbers show that this worklist has lost {lost:,} of its rows, and a pilot "
             "needs them all. Put them back, and bring it in again."
         )
-    if (np.diff(numbers[~np.isnan(numbers)]) > 0).all():
-        return np.argsort(~recorded.rows, kind="stable")
-    # It was sorted. Those who were not tested have no number, and their place does not matter.
-    return np.argsort(np.where(recorded.rows, np.nan_to_num(numbers), np.inf), kind="stable")
+    # Unless it was sorted, the untested keep their places too.
+    was_sorted = (np.diff(recorded.numbers[~np.isnan(recorded.numbers)]) <= 0).any()
+    return by_number if was_sorted else np.argsort(~recorded.rows, kind="stable")
 
 
 def _tossed(advice: Integers, audit: float, seed: int, first: int) -> list[bool]:

@@ -23,6 +23,7 @@ from scout.desk.history import History
 from scout.desk.piloting import pilot_record
 from scout.desk.tables import patients_table
 from scout.pilots.check import RuleCheck, judge
+from scout.policies.spot_checks.ledger import whole_mistakes
 from scout.rules.scoring import TEST
 from scout.words import count_of, quoted_list
 
@@ -130,7 +131,7 @@ def _bounds(history: History, scout: ScoutAtTheDesk, terms: ScoutTerms) -> pd.Da
             limit, bounds = account.limit, account.ledger.bounds(len(decided))
             # It is unknown from the oldest spot check that is out.
             bound = np.append(0.0, bounds[~np.isnan(bounds)])[-1]
-            allowed = int(account.allowance(policy.seen_in_group[number]) + 1e-10)
+            allowed = whole_mistakes(account.allowance(policy.seen_in_group[number]))
             wrong = limit.counts(called_ill, outcome == 1) & is_seen & (groups == number)
             rows.append(
                 (limit.kind.value, group, limit.share, int(bound), allowed, int(wrong.sum()))
@@ -176,20 +177,14 @@ def _on_events(history: History, sent: Flags, where: Where) -> Iterator[str]:
     extra, corrected = ~sent & _had_a_test(history), {own for own, _ in history.corrections}
     ill = int((extra & (history.outcomes == 1)).sum())
     not_by_chance = "They were not drawn at random, so they do not count towards the limit."
-    events = [
-        (
-            extra,
-            f"had a test that the desk did not ask for, and {ill:,} proved ill. {not_by_chance}",
-        ),
-        (_with(history, CAME_BACK_ILL), f"came back ill. Review them. {not_by_chance}"),
-        (_with(history, NOT_TESTED), "did not have the test that the desk asked for."),
-        (history.marked(corrected), "had a result corrected."),
-        (
-            history.marked(history.amended),
-            "came again with changed values, and kept the first decision. Review them.",
-        ),
-    ]
-    for rows, what in events:
+    unasked = f"had a test that the desk did not ask for, and {ill:,} proved ill. {not_by_chance}"
+    changed = "came again with changed values, and kept the first decision. Review them."
+    for kind, rows, what in (
+        (Caution if ill else str, extra, unasked),
+        (Caution, _with(history, CAME_BACK_ILL), f"came back ill. Review them. {not_by_chance}"),
+        (str, _with(history, NOT_TESTED), "did not have the test that the desk asked for."),
+        (str, history.marked(corrected), "had a result corrected."),
+        (Caution, history.marked(history.amended), changed),
+    ):
         if rows.any():
-            kind = Caution if "Review" in what or (ill and rows is extra) else str
             yield kind(f"{count_of(int(rows.sum()), 'patient')} ({where(rows)}) {what}")

@@ -138,11 +138,10 @@ def compare(
         settings = settings if limits_in(settings) else settings | {"max_missed": rule.max_missed}
     names = [RULE if isinstance(own, FixedRule) else own for own in given]
     asked = Contest(names, repeats, seed, real_order, practice, checked_clinic(clinic), settings)
-    told = 0
+    told, turns = 0, len({(entry.order, entry.seed) for entry in asked.entries})
 
     def in_repeats(done: int, total: int) -> None:
         nonlocal told
-        turns = len({(entry.order, entry.seed) for entry in asked.entries})
         while progress and told < done * turns // total:
             progress(told := told + 1, turns)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from scout.arrays import Flags, Floats
+from scout.arrays import Flags, Floats, Integers
 from scout.cohorts.cells.categories import same_category, spelling_key
 from scout.cohorts.cells.text import Cells, as_cells, cell_text
 from scout.cohorts.cohort import Caution
@@ -93,6 +93,22 @@ class Recorded:
     def numbers(self) -> Floats:
         """Each test's place in the order in which they were asked for."""
         return _numbers(self.cells[NUMBER])
+
+    def in_order(self, places: Integers) -> Integers:
+        """These rows by their test numbers, and then any that have no recorded action.
+
+        An earlier release's rows have no numbers, and came before those that do. Nor have the
+        untested, whose place does not matter.
+        """
+        turns = np.where(self.rows, np.nan_to_num(self.numbers), np.inf)
+        return places[np.argsort(turns[places], kind="stable")]
+
+    def rows_lost(self, in_order: Integers) -> Integers:
+        """For each of these rows: how many test numbers just before its own are nowhere."""
+        numbers = self.numbers
+        present, own = np.unique(numbers[~np.isnan(numbers)]), np.nan_to_num(numbers[in_order])
+        absent = np.where(own > 0, own - present[:1].sum() - np.searchsorted(present, own), 0)
+        return np.diff(np.maximum.accumulate(absent), prepend=0).astype(np.int64)
 
     @property
     def last_number(self) -> float:

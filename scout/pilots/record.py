@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc
 
-from scout.arrays import Flags, Floats, Integers
+from scout.arrays import Flags, Integers
 from scout.cohorts.cohort import Caution
 from scout.cohorts.schema.keys import person_numbers
 from scout.cohorts.schema.results import Result, ResultField
@@ -82,13 +82,8 @@ def record_of(
     is_numbered &= not np.isnan(numbers).all()
     lost = np.zeros(len(places), np.int64)
     if is_numbered:
-        # An earlier release's rows have no numbers, and came before those that do.
-        places = places[
-            np.argsort(
-                np.where(recorded.rows, np.nan_to_num(numbers), np.inf)[places], kind="stable"
-            )
-        ]
-        lost = _rows_lost(numbers, places)
+        places = recorded.in_order(places)
+        lost = recorded.rows_lost(places)
     tested = places[is_ordered[places]]
     return Record(
         audit,
@@ -137,13 +132,6 @@ def _audited(
             )
         )
     return tested
-
-
-def _rows_lost(numbers: Floats, places: Integers) -> Integers:
-    present, own = np.unique(numbers[~np.isnan(numbers)]), np.nan_to_num(numbers[places])
-    # Of the numbers up to each row's, how many are nowhere in the file.
-    absent = np.where(own > 0, own - present[0] - np.searchsorted(present, own), 0)
-    return np.diff(np.maximum.accumulate(absent), prepend=0).astype(np.int64)
 
 
 def _seems_sorted(says: Texts, results: Integers) -> bool:

@@ -67,6 +67,17 @@ def refuse_several_tests(others: pd.DataFrame, visits: Cells, *, are_known: bool
             )
 
 
+def standing_reports(reports: pd.DataFrame, visit: Cells) -> pd.DataFrame:
+    """Of rows with a `result` and its `status`: each visit's weightiest, and whether they `clash`.
+
+    Two of equal weight must agree, unless they are corrections. Then the last one counts.
+    """
+    weight = reports["status"].where(reports["result"] <= Result.ILL, -1)
+    stands = weight == weight.groupby(visit).transform("max")
+    final = reports["result"].where(stands & (weight == Status.FINAL))
+    return reports.assign(clash=final.groupby(visit).transform("nunique") > 1)[stands]
+
+
 class Visits:
     """Groups the chosen `rows` by patient and values. `others` are the ward's remaining columns."""
 
@@ -108,14 +119,9 @@ class Visits:
             index
         ]
         visit = self._one_number_for_each_test(rows)
-        # The weightiest report stands. Two of equal weight must agree, unless they are corrections.
-        weight = rows["status"].where(rows["result"] <= Result.ILL, -1)
-        standing = rows[weight == weight.groupby(visit).transform("max")]
+        standing = standing_reports(rows, visit)
         final = standing.groupby(visit)["result"].last()
-        rivals = standing[standing["status"] == Status.FINAL].groupby(visit)["result"]
-        unsettled = visit.isin(
-            rivals.min().index[(rivals.nunique() > 1) & (rivals.max() <= Result.ILL)]
-        )
+        unsettled = visit.isin(visit[standing.index[standing["clash"]]])
         # A correction that matches none of a patient's earlier rows could be of any of them.
         is_stray = is_corrected[index] & ~visit.duplicated(keep=False) & self._people.duplicated()
         unsettled |= self._people.isin(self._people[is_stray])

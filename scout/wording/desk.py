@@ -34,7 +34,8 @@ def in_brief(history: History) -> str:
     else:
         assert rule is not None
         what = f"A pilot of rule {rule.fingerprint} ({rule_card.title(rule)})"
-        what += f", auditing {exact_percent(terms.audit)} of the untested" * (terms.audit < 1)
+        if terms.audit < 1:
+            what += f", auditing {exact_percent(terms.audit)} of the untested"
     trial = "It is silent: everyone is tested" if history.is_silent else "Patients may go untested"
     return f"{what}. {trial}. Started on {history.opening.at[:10]}."
 
@@ -136,7 +137,8 @@ def _each_day(history: History) -> list[str]:
     if isinstance(terms, ScoutTerms) and (terms.always_test or terms.max_risk):
         # A condition's value could single a patient out.
         always = [f"its condition on {quoted(own.column)}" for own in terms.always_test]
-        always += [f"a risk above {exact_percent(terms.max_risk or 0)}"] * bool(terms.max_risk)
+        if terms.max_risk:
+            always.append(f"a risk above {exact_percent(terms.max_risk)}")
         steps.insert(2, f"The clinic's own reasons to test apply: {'; '.join(always)}.")
     return steps
 
@@ -168,7 +170,9 @@ def standing(history: History, status: DeskStatus) -> list[str]:
             "while a spot check was out or before a result was corrected. The limit does not cover "
             "them."
         )
-    return [*lines, *["The blind window is empty."] * (not status.blind_window)]
+    else:
+        lines.append("The blind window is empty.")
+    return lines
 
 
 def _on_one_bound(terms: ScoutTerms, row: dict[Any, Any], status: DeskStatus) -> list[str]:

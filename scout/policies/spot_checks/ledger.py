@@ -14,8 +14,10 @@ import numpy as np
 from scout.arrays import Floats
 from scout.policies.base import held_between
 
-# An allowance such as 0.29 × 100 comes out a hair under 29.
-_ROUNDING = 1e-10
+
+def whole_mistakes(allowance: float) -> int:
+    # An allowance such as 0.29 × 100 comes out a hair under 29.
+    return math.floor(allowance + 1e-10)
 
 
 @dataclass(eq=False, slots=True)
@@ -87,7 +89,7 @@ class Ledger:
 
         Mistakes come whole, so it is enough to stay below the first number that is too many.
         """
-        ceiling = rate * (math.floor(allowance + _ROUNDING) + 1.0)
+        ceiling = rate * (whole_mistakes(allowance) + 1.0)
         if self._out and not self._is_strict and self._settled > ceiling:
             return -math.inf
         return ceiling - self.known - self.held
