@@ -17,7 +17,12 @@ GROUPS = {
     "Take to the ward": ("Rule", "Report", "Desk"),
     "Teach": ("Learn",),
 }
-_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+_QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 
 def find_chromium():

@@ -63,22 +63,32 @@ def address(browser, server_log, tmp_path_factory):
         yield address
 
 
-@pytest.fixture
-def page(browser):
+@pytest.fixture(scope="module")
+def context(browser):
+    """One for every test, so that Streamlit's scripts are fetched and compiled once."""
     context = browser.new_context(viewport={"width": 1280, "height": 800})
     context.set_default_timeout(60_000)
-    outside, errors = [], []
+    return context
 
-    def is_outside(url):
-        return urlsplit(url).scheme in ("http", "https") and urlsplit(url).hostname != "127.0.0.1"
 
-    context.route(is_outside, lambda route: (outside.append(route.request.url), route.abort()))
-    context.on("weberror", lambda error: errors.append(error.error))
+@pytest.fixture
+def page(context):
+    asked, errors = [], []
+    listeners = {
+        "request": lambda request: asked.append(urlsplit(request.url)),
+        "weberror": lambda error: errors.append(error.error),
+    }
+    for event, listener in listeners.items():
+        context.on(event, listener)
     page = context.new_page()
     yield page
-    assert not page.get_by_test_id("stException").all_inner_texts()
-    context.close()
-    assert not outside
+    exceptions = page.get_by_test_id("stException").all_inner_texts()
+    for tab in context.pages:
+        tab.close()
+    for event, listener in listeners.items():
+        context.remove_listener(event, listener)
+    assert not exceptions
+    assert {url.hostname for url in asked if url.scheme.startswith("http")} == {"127.0.0.1"}
     assert not errors
 
 
