@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -95,3 +96,10 @@ def test_every_public_name_is_in_the_manual():
     for module, page in ((scout, "library.md"), (cascade, "cascade.md")):
         manual = (APP_FOLDER / "docs" / page).read_text(encoding="utf-8")
         assert not [name for name in module.__all__ if f"`{name}" not in manual]
+
+
+def test_every_table_of_evidence_has_been_measured():
+    evidence = (APP_FOLDER / "docs" / "evidence.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"(?s)<!-- ([^>]+) -->(.*?)<!-- end -->", evidence)
+    assert blocks
+    assert not [name for name, content in blocks if not content.strip()]
