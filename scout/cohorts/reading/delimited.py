@@ -77,7 +77,8 @@ def _cells(text: str, separator: str) -> tuple[pd.DataFrame, Integers]:
     breaks = breaks if breaks <= MOST_ROWS else re.sub(_QUOTED_CELL, "", text).count("\n")
     check_shape(breaks - HEAD_ROWS, usual)
     # This extra row joins the one above if, and only if, a quotation mark is left open.
-    grid, uneven = _parse(f'{text}\n{separator * (usual - 1)}end"', separator, usual)
+    last_row = f'\n{separator * (usual - 1)}end"'
+    grid, uneven = _parse(text.encode() + last_row.encode(), separator, usual)
     widths = np.full(len(grid) + len(uneven), usual)
     if uneven:
         positions = [row.number - 1 for row in uneven]
@@ -86,13 +87,13 @@ def _cells(text: str, separator: str) -> tuple[pd.DataFrame, Integers]:
         check_shape(len(widths) - HEAD_ROWS, widest)
         filled_out = (row.text + separator * (widest - row.actual_columns) for row in uneven)
         # pyarrow drops one byte-order mark, which must not be a row's own.
-        others, _ = _parse("\ufeff" + "\n".join(filled_out), separator, widest)
+        others, _ = _parse("\n".join(filled_out).encode("utf-8-sig"), separator, widest)
         grid.index = pd.RangeIndex(len(widths)).delete(positions)
         grid = pd.concat([grid, others.set_axis(positions)]).sort_index().fillna("")
     return grid, widths
 
 
-def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[Any]]:
+def _parse(data: bytes, separator: str, width: int) -> tuple[pd.DataFrame, list[Any]]:
     """The rows that have `width` cells, and pyarrow's account of each other row."""
     uneven = []
 
@@ -100,7 +101,7 @@ def _parse(text: str, separator: str, width: int) -> tuple[pd.DataFrame, list[An
         uneven.append(row)
         return "skip"
 
-    data, keys = text.encode(), list(map(str, range(width)))
+    keys = list(map(str, range(width)))
     parsed = pyarrow.csv.read_csv(
         pa.py_buffer(data),
         # Rows are numbered only on one thread, and none may be longer than a block.
