@@ -45,7 +45,9 @@ def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, 
     output.check_destination(arguments.out, arguments.rule, arguments.file)
     rule, reading = read_rule(arguments.rule), reading_of(arguments, names)
     sheet, separator, encoding = (reading.pop(name, None) for name in _OPENING)
-    sheets = open_sheets(arguments.file, encoding=encoding, separator=separator)
+    sheets = open_sheets(
+        arguments.file, encoding=encoding, separator=separator, code_page=rule.schema.code_page
+    )
     table = pick_sheet(sheets, sheet, next((field.name for field in rule.schema.fields), None))
     return rule, WardFile.of(rule, table, Choices.of(**reading))
 
@@ -53,7 +55,7 @@ def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, 
 def apply(arguments: argparse.Namespace) -> None:
     rule, ward = _open(arguments, _PATIENTS)
     earlier = None
-    if table := worklist_at(arguments.out):
+    if table := worklist_at(arguments.out, rule.schema.code_page):
         choices = Choices(identifier=table.called(ward.identifier))
         earlier = WardFile.of(rule, table, choices, judge_units=False)
     worklist = make_worklist(rule, ward, arguments.audit, arguments.seed, earlier)

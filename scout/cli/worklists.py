@@ -8,7 +8,7 @@ from scout.desk.tables import ON_THE_DESK
 from scout.pilots.decisions import ACTION
 
 
-def worklist_at(path: str | None) -> Table | None:
+def worklist_at(path: str | None, code_page: str | None = None) -> Table | None:
     """The rule's worklist that saving to this path would replace, if it holds one.
 
     A desk's worklist is only a copy, so it may be replaced until something is typed into it.
@@ -16,7 +16,7 @@ def worklist_at(path: str | None) -> Table | None:
     if path is None or not (place := Path(path).expanduser()).is_file():
         return None
     try:
-        table = pick_sheet(open_sheets(place), None, ACTION)
+        table = pick_sheet(open_sheets(place, code_page=code_page), None, ACTION)
     except CohortError as error:
         if not any(name.encode() in place.read_bytes()[:4096] for name in (ACTION, ON_THE_DESK)):
             return None

@@ -70,8 +70,8 @@ def add_a_file(desk: Desk, history: History) -> None:
     encoding = answers.ask(how.text_input, label, "encoding", "").strip() or None
     sheets = remembered(
         "ward sheets",
-        (upload.number, encoding),
-        lambda: open_sheets(upload.data, encoding=encoding),
+        (upload.number, encoding, code_page := history.opening.schema.code_page),
+        lambda: open_sheets(upload.data, encoding=encoding, code_page=code_page),
     )
     sheet = answers.choice("Sheet", "sheet", list(sheets), width=220) if len(sheets) > 1 else None
     table = pick_sheet(sheets, sheet, history.opening.key[0])

@@ -194,8 +194,11 @@ def take(desk: Desk, source: Source | Table, only: str | None, reading: dict[str
     if isinstance(source, pd.DataFrame) and len(source) == 0:
         return Update([], range(0), 0, [])
     if not isinstance(source, Table):
-        sheets = open_sheets(source, encoding=encoding, separator=separator)
-        source = pick_sheet(sheets, sheet, desk._history.opening.key[0])
+        opening = desk._history.opening
+        sheets = open_sheets(
+            source, encoding=encoding, separator=separator, code_page=opening.schema.code_page
+        )
+        source = pick_sheet(sheets, sheet, opening.key[0])
     with desk._up_to_date(writing=True) as history:
         first_patient, first_entry = len(history.decided), len(history.entries)
         incoming = sort_out(history, source, Choices.of(**reading), only)

@@ -18,7 +18,8 @@ def key_columns(key: Sequence[str], table: Table) -> list[str]:
     if absent := [name for name in key if table.called(name) is None]:
         raise CohortError(
             f"This desk tells visits apart by {quoted_list(key)}, and the file has no column "
-            f"{quoted_list(absent)}. Export it with that column."
+            f"{quoted_list(absent)}. It has {quoted_list(table.cells.columns, 12)}. Rename one, or "
+            "export it with that column."
         )
     return [table.find(name, "key") for name in key]
 

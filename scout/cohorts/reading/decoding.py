@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import codecs
 import re
 
 from scout.cohorts.cohort import CohortError
@@ -16,23 +17,20 @@ _ENCODINGS = [
 ]
 
 
-def decode(data: bytes, encoding: str | None, notes: Notes) -> str:
+def decode(data: bytes, encoding: str | None) -> str:
     """Decode a text file, with every line ending turned into a line feed."""
-    chosen = encoding or _likeliest(data)
     try:
-        text = data.decode(chosen or "utf-8").lstrip("\ufeff").rstrip("\x1a\0")
+        text = data.decode(encoding or "utf-8").lstrip("\ufeff").rstrip("\x1a\0")
     except LookupError:
         raise CohortError(
             f"There is no text encoding called {quoted(encoding)}. Try utf-8 or cp1252.", "encoding"
         ) from None
     except UnicodeError:
         raise CohortError(
-            f"This is not a table in {chosen or 'plain'} text, or it is damaged. Save it again as "
-            "“CSV UTF-8”, or as an Excel, SPSS, Stata or Parquet file.",
+            f"This is not a table in {encoding or 'plain'} text, or it is damaged. Save it again "
+            "as “CSV UTF-8”, or as an Excel, SPSS, Stata or Parquet file.",
             "encoding",
         ) from None
-    if not encoding and chosen and not chosen.startswith(("ascii", "utf")):
-        notes.add(NoteKind.ENCODING, encoding=chosen)
     text = re.sub(r"\r+\n|\r", "\n", text) if "\r" in text else text
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
@@ -43,10 +41,19 @@ def decode(data: bytes, encoding: str | None, notes: Notes) -> str:
     return text
 
 
-def _likeliest(data: bytes) -> str | None:
+def is_a_code_page(encoding: str) -> bool:
+    return not codecs.lookup(encoding).name.startswith(("ascii", "utf"))
+
+
+def likeliest_encoding(data: bytes, code_page: str | None, notes: Notes) -> str | None:
+    """Unicode shows itself. A code page is a guess, so one that the study had is kept."""
     import chardet
 
     guess = chardet.detect(
         data, include_encodings=_ENCODINGS, compat_names=False, max_bytes=MOST_BYTES
-    )
-    return guess["encoding"]
+    )["encoding"]
+    if guess is None or not is_a_code_page(guess):
+        return guess
+    if code_page is None:
+        notes.add(NoteKind.ENCODING, encoding=guess)
+    return code_page or guess

@@ -15,7 +15,7 @@ from scout.cohorts.cells.text import fold
 from scout.cohorts.cohort import CohortError
 from scout.cohorts.notes import Notes
 from scout.cohorts.reading.binary import read_binary
-from scout.cohorts.reading.decoding import decode
+from scout.cohorts.reading.decoding import decode, is_a_code_page, likeliest_encoding
 from scout.cohorts.reading.delimited import read_delimited
 from scout.cohorts.reading.limits import MOST_BYTES, check_bytes
 from scout.cohorts.reading.records import LAYOUTS
@@ -44,16 +44,23 @@ _UNREAD = {
 
 
 def open_sheets(
-    source: Source, *, encoding: str | None = None, separator: str | None = None
+    source: Source,
+    *,
+    encoding: str | None = None,
+    separator: str | None = None,
+    code_page: str | None = None,
 ) -> Sheets:
-    sheets = _as_saved(source, encoding, separator)
+    """`code_page` is the study's, for a text file that is not Unicode and has no `encoding`."""
+    sheets = _as_saved(source, encoding, separator, code_page)
     for table in (sheet for sheet in sheets.values() if isinstance(sheet, Table)):
         for mend in LAYOUTS:
             mend(table)
     return sheets
 
 
-def _as_saved(source: Source, encoding: str | None, separator: str | None) -> Sheets:
+def _as_saved(
+    source: Source, encoding: str | None, separator: str | None, code_page: str | None
+) -> Sheets:
     if isinstance(source, pd.DataFrame):
         return {"": table_from_frame(source)}
     data = _unpacked(read_bytes(source))
@@ -64,7 +71,10 @@ def _as_saved(source: Source, encoding: str | None, separator: str | None) -> Sh
         if re.match(start, data):
             raise CohortError(f"This cannot be read, because it is {what}.")
     notes = Notes()
-    return {"": read_delimited(decode(data, encoding, notes), separator, notes)}
+    encoding = encoding or likeliest_encoding(data, code_page, notes)
+    table = read_delimited(decode(data, encoding), separator, notes)
+    table.code_page = encoding if encoding and is_a_code_page(encoding) else None
+    return {"": table}
 
 
 def pick_sheet(sheets: Sheets, sheet: str | None, outcome: str | None = None) -> Table:

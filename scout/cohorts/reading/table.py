@@ -40,6 +40,8 @@ class Table:
     parts: dict[str, Sequence[str]] = field(default_factory=dict)
     # For each column, its cell in a row of units or labels.
     under_the_names: Mapping[str, str] = field(default_factory=dict)
+    # Set for text files that are not Unicode.
+    code_page: str | None = None
 
     @classmethod
     def as_it_stands(cls, frame: pd.DataFrame) -> "Table":

@@ -33,6 +33,8 @@ class Schema(Struct, frozen=True, omit_defaults=True):
     identifier: str | None = None
     # What separated the study's columns, if it was a text file. It hints at the decimal mark.
     separator: str | None = None
+    # If it was not Unicode. A day's file has too few accents to guess that from again.
+    code_page: str | None = None
 
     def field(self, name: str) -> Field:
         return {own.name: own for own in self.fields}[name]

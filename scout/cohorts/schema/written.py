@@ -114,4 +114,5 @@ def schema_of(cohort: Cohort, columns: Iterable[str], cells: Table) -> Schema:
         result,
         cohort.identifier,
         cells.separator,
+        cells.code_page,
     )
