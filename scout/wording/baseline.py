@@ -11,6 +11,7 @@ from scout.cohorts.cohort import Cohort
 from scout.cohorts.groups import usual_edges
 from scout.cohorts.sharing import EVERYONE, is_enough, may_be_listed, shareable_groups
 from scout.cohorts.terms import FEWEST_TO_NAME
+from scout.rules.grades import ranks_of
 from scout.words import percent, plain_number
 
 BASELINE_CAVEAT = (
@@ -45,6 +46,8 @@ def _rows(cohort: Cohort, name: str, sides: Mapping[str, Flags]) -> list[list[st
         return [[name, "median (quartiles)", *cells]]
     groups = shareable_groups(cohort, name)
     labels = groups.cat.categories.tolist()
+    ranks, _ = ranks_of(labels)
+    labels.sort(key=lambda label: ranks.get(label, np.inf))
     if labels == [EVERYONE]:
         return [[name, _TOO_FEW, *blanks]]
     # Of a plain yes or no, one line says it all.

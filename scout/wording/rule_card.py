@@ -87,7 +87,7 @@ def _whole_bands(edges: tuple[float, ...], valid: tuple[float, float]) -> list[s
     ['under 4', '4', '5 to 29', '30 to 39', '40 or more']
     """
     starts = np.ceil([valid[0], *edges, valid[1] + 1]).tolist()
-    labels = [_span(start, after - 1) for start, after in pairwise(starts)]
+    labels = [span(start, after - 1) for start, after in pairwise(starts)]
     if starts[1] - starts[0] > 2:
         labels[0] = f"under {plain_number(starts[1])}"
     if starts[-1] - starts[-2] > 2:
@@ -95,7 +95,7 @@ def _whole_bands(edges: tuple[float, ...], valid: tuple[float, float]) -> list[s
     return labels
 
 
-def _span(first: float, last: float) -> str:
+def span(first: float, last: float) -> str:
     return " to ".join(map(plain_number, dict.fromkeys([first + 0.0, last + 0.0])))
 
 

@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pytest
 
 import scout
+from scout.charts.two_cutoffs import zones_by_group
 from scout.report.rule import printable_card, rule_report
 from scout.rules.recipe import Recipe
 from scout.rules.rule import as_json
 from scout.rules.scoring import screen
 from scout.rules.study import RuleStudy
 from scout.wording import rule as wording
+from scout.wording.baseline import baseline_table
 from tests.helpers import logistic_cohort, read, scenario_of
 from tests.test_pages import opened, words
 from tests.test_rule import ward
@@ -67,3 +70,19 @@ def test_a_failure_on_later_patients_and_too_few_cases_are_said():
     assert "takes 299 cases" in words(
         opened("rule", cohort="wisconsin-biopsy", max_missed=0.01, checked=1)
     )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_picture_names_the_whole_scores_that_are_tested(sign):
+    cohort = logistic_cohort(3000, 0)
+    scores = pd.DataFrame({"Points": (20 + 3 * sign * cohort.features.sum(axis=1)).round()})
+    scenario = scenario_of(replace(cohort, features=scores), max_missed=0.05)
+    study = RuleStudy(scenario, Recipe("score", "Points", sign < 0, max_overtreated=0.05))
+    ((_, middle, _),) = zones_by_group(study.built()).values()
+    tested = scores["Points"][study.rule.needs_test(scores) & scores["Points"].between(10, 30)]
+    assert middle.label == "{:g} to {:g}".format(*[tested.min(), tested.max()][::sign])
+
+
+def test_grades_are_described_in_their_order():
+    table = baseline_table(read(ward().replace({"Absent": "trace", "Mild": "+", "Severe": "++"})))
+    assert table["Value"][table["Feature"] == "Cough"].tolist() == ["trace", "+", "++"]
