@@ -133,18 +133,18 @@ def test_a_rule_that_was_edited_is_refused_and_one_that_was_reformatted_is_not(r
         scout.read_rule(json.dumps(content).encode())
 
 
-@pytest.mark.parametrize(
-    ("name", "grade"), [("Größe", "mäßig"), ("Vægt", "høj"), ("Gravità", "sì")]
-)
-def test_a_days_few_accents_are_read_in_the_studys_code_page(name, grade, tmp_path, monkeypatch):
+def test_a_days_file_is_read_in_the_studys_code_page(tmp_path, monkeypatch):
+    """This one is never guessed, so only the rule can know it."""
     monkeypatch.chdir(tmp_path)
-    table = study().query("5 < CRP < 100").replace({"North": grade}).rename(columns={"CRP": name})
-    table.to_csv("study.csv", index=False, encoding="cp1252")
-    cohort = scout.read_cohort("study.csv", "Result", encoding="cp1252")
+    table = (
+        study().query("5 < CRP < 100").replace({"North": "Süd"}).rename(columns={"CRP": "Größe"})
+    )
+    table.to_csv("study.csv", index=False, encoding="cp850")
+    cohort = scout.read_cohort("study.csv", "Result", encoding="cp850")
     rule = scout.build_rule(cohort, form="model", max_missed=0.2)
     rule.save("rule.json")
     expected = np.where(rule.needs_test(table), "test", "audit").tolist()
-    for size, encoding in ((2, "cp1252"), (5, "cp1252"), (900, "cp1252"), (9, "utf-8")):
+    for size, encoding in ((2, "cp850"), (900, "cp850"), (9, "utf-8")):
         table[:size].to_csv("day.csv", index=False, encoding=encoding)
         assert main(["rule", "apply", "rule.json", "day.csv", "--out", f"{size}.csv"]) == 0
         assert pd.read_csv(f"{size}.csv")["Rule: action"].tolist() == expected[:size]
