@@ -30,6 +30,7 @@ from scout.rules.scoring import Screened, screen_cohort
 from scout.rules.split import people_of
 from scout.screening.calendar import calendar_of
 from scout.screening.replay import arrival_order
+from scout.words import exact_percent
 
 USUAL_LIMIT = 0.05
 # The policy settings that bear on a rule, or on the run of `scout` beside it.
@@ -96,12 +97,16 @@ class Trial:
         screened = screen_cohort(rule, new := some_of(cohort, rest))
         which = f"Only the {'last' if is_timed else 'other'} {len(new):,} are replayed"
         built = f"{'the first' if is_timed else 'a random'} {int(studied.sum()):,} patients"
-        origin = replace(scenario.origin, note=f"The rule was built on {built}. {which}.")
-        tried = replace(scenario, cohort=replace(new, advice=screened.codes), origin=origin)
+        note = f"The rule was built on {built}. {which}."
+        tried = held_like(rule, replace(scenario, cohort=replace(new, advice=screened.codes)))
+        if rule.max_overtreated and (of_all := tried.settings.get(MAX_FALSE_ALARMS.name)):
+            note += (
+                f" Treating {exact_percent(rule.max_overtreated)} of the well is a limit of "
+                f"{exact_percent(of_all)} of all patients."
+            )
+        tried = replace(tried, origin=replace(scenario.origin, note=note))
         first_day = calendar.first_day if calendar else None
-        return cls(
-            rule, held_like(rule, tried), screened, when[rest] if is_timed else None, first_day
-        )
+        return cls(rule, tried, screened, when[rest] if is_timed else None, first_day)
 
     @property
     def calls(self) -> Calls:

@@ -86,3 +86,13 @@ def test_the_picture_names_the_whole_scores_that_are_tested(sign):
 def test_grades_are_described_in_their_order():
     table = baseline_table(read(ward().replace({"Absent": "trace", "Mild": "+", "Severe": "++"})))
     assert table["Value"][table["Feature"] == "Cough"].tolist() == ["trace", "+", "++"]
+
+
+def test_a_limit_on_treating_is_explained_where_it_becomes_a_share_of_everyone():
+    link = {"cohort": "mammographic-mass", "policy": "rule", "checked": 1, "max_missed": 0.1}
+    text = words(opened(**link, max_overtreated=0.1))
+    share = re.search(r"Treating 10% of the well is a limit of ([\d.]+)% of all", text)[1]
+    assert f"the {share}% limit" in text
+    well = 1 - scout.load_sample("mammographic-mass").outcome.mean()
+    assert float(share) == pytest.approx(10 * well, abs=0.3)
+    assert "Treating" not in words(opened(**link))
