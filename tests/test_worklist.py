@@ -199,3 +199,31 @@ def test_neither_kind_of_worklist_is_saved_over_the_other(rule, apply):
     typed = pd.read_csv("day.csv", dtype=str).assign(Result=table["Result"])
     typed.to_csv("list.csv", index=False)
     assert apply(table, status=2).equals(typed)
+
+
+def test_a_desks_empty_worklist_is_replaced_and_a_damaged_one_is_kept(rule, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    scout.start_desk("ward.desk", rule, key="MRN")
+    line = ["desk", "export", "ward.desk", "--worklist", "list.csv"]
+    assert [main(line), main(line)] == [0, 0]
+    damaged = Path("list.csv").read_bytes() + b'17,test,"never closed\n18,test\n'
+    Path("list.csv").write_bytes(damaged)
+    assert (main(line), Path("list.csv").read_bytes()) == (2, damaged)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run --sample covid --size 900 --decisions",
+        "compare --sample covid --size 900 --out",
+        "report --sample covid --size 900 --out",
+        "rule build --sample covid --size 900 --card",
+        "rule check rule.json ward.csv --out",
+        "desk start ward.desk rule.json --key MRN --protocol",
+    ],
+)
+def test_no_other_output_is_saved_over_a_worklist(apply, line, capsys):
+    apply(study(50, seed=1))
+    before = Path("list.csv").read_bytes()
+    assert (main([*line.split(), "list.csv"]), Path("list.csv").read_bytes()) == (2, before)
+    assert "is a worklist" in capsys.readouterr().err

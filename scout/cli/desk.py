@@ -16,7 +16,6 @@ from scout.cli.arguments import (
     reading_of,
     show_only,
 )
-from scout.cli.worklists import spare_a_worklist
 from scout.desk import tables
 from scout.desk.desk import READING, inside, open_desk, start_desk, take
 from scout.desk.entries import REMARKS, RESULTS
@@ -123,7 +122,6 @@ def _update(arguments: argparse.Namespace) -> None:
     if set(given(arguments, ("file", "patient", "event"))) not in ({"file"}, {"patient", "event"}):
         raise ValueError("Give either a file, or --patient with --event.")
     output.check_destination(arguments.out, arguments.file)
-    spare_a_worklist(arguments.out)
     desk = open_desk(arguments.desk)
     if arguments.patient:
         desk.record(arguments.patient, arguments.event)
@@ -178,8 +176,6 @@ def _export(arguments: argparse.Namespace) -> None:
     if not (paths := given(arguments, _EXPORTS)):
         raise ValueError(f"Say what to save, with any of --{', --'.join(_EXPORTS)}.")
     output.check_destinations(paths.values(), arguments.desk)
-    for path in paths.values():
-        spare_a_worklist(path)
     desk = open_desk(arguments.desk)
     history, _ = inside(desk)
     contents = {

@@ -55,8 +55,10 @@ def print_notes(notes: Iterable[str]) -> None:
     paragraphs(*(f"{'Caution' if isinstance(n, Caution) else 'Note'}: {n}" for n in notes))
 
 
-def check_destination(path: str | None, *inputs: str | None) -> None:
-    """Refuse, before any work is done, a path that cannot be written or that holds an input."""
+def check_destination(
+    path: str | None, *inputs: str | None, adds_to_a_worklist: bool = False
+) -> None:
+    """Refuse, before any work is done, a path that cannot be written or that must be kept."""
     if path is None:
         return
     place = Path(path).expanduser()
@@ -71,10 +73,15 @@ def check_destination(path: str | None, *inputs: str | None) -> None:
                 "another name."
             )
     check_writable(place)
-    if place.is_file():
-        with place.open("rb") as file:
-            if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
-                raise ValueError(f"{path} is a desk, or another database. Choose another name.")
+    if not place.is_file():
+        return
+    from scout.cli.worklists import worklist_at  # it loads the desk and the pilots
+
+    with place.open("rb") as file:
+        if file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE:
+            raise ValueError(f"{path} is a desk, or another database. Choose another name.")
+    if not adds_to_a_worklist and worklist_at(path):
+        raise ValueError(f"{path} is a worklist, so it was left as it is. Choose another name.")
 
 
 def check_destinations(paths: Collection[str], *inputs: str | None) -> None:

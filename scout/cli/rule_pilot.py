@@ -4,7 +4,7 @@ import argparse
 
 from scout.cli import output
 from scout.cli.arguments import add_reading, add_settings, reading_of
-from scout.cli.worklists import spare_a_worklist, worklist_at
+from scout.cli.worklists import worklist_at
 from scout.cohorts.reading import Choices, open_sheets, pick_sheet
 from scout.pilots.check import check_ward_file
 from scout.pilots.decisions import AUDIT
@@ -42,7 +42,6 @@ def add_check(parser: argparse.ArgumentParser) -> None:
 
 
 def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, WardFile]:
-    output.check_destination(arguments.out, arguments.rule, arguments.file)
     rule, reading = read_rule(arguments.rule), reading_of(arguments, names)
     sheet, separator, encoding = (reading.pop(name, None) for name in _OPENING)
     sheets = open_sheets(
@@ -53,6 +52,7 @@ def _open(arguments: argparse.Namespace, names: tuple[str, ...]) -> tuple[Rule, 
 
 
 def apply(arguments: argparse.Namespace) -> None:
+    output.check_destination(arguments.out, arguments.rule, arguments.file, adds_to_a_worklist=True)
     rule, ward = _open(arguments, _PATIENTS)
     earlier = None
     if table := worklist_at(arguments.out, rule.schema.code_page):
@@ -68,8 +68,8 @@ def apply(arguments: argparse.Namespace) -> None:
 
 
 def check(arguments: argparse.Namespace) -> None:
+    output.check_destination(arguments.out, arguments.rule, arguments.file)
     rule, ward = _open(arguments, (*_RESULTS, *_PATIENTS))
-    spare_a_worklist(arguments.out)
     checked = check_ward_file(rule, ward, arguments.audit, arguments.only)
     if arguments.out:
         output.save(arguments.out, to_csv_bytes(checked.both_histories))

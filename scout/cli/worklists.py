@@ -1,4 +1,4 @@
-"""A command never saves over what somebody has typed into a worklist, a rule's or a desk's."""
+"""Recognise a worklist that is in use, so that no command saves over it."""
 
 from pathlib import Path
 
@@ -8,17 +8,20 @@ from scout.desk.tables import ON_THE_DESK
 from scout.pilots.decisions import ACTION
 
 
-def worklist_at(path: str | None, code_page: str | None = None) -> Table | None:
+def worklist_at(path: str, code_page: str | None = None) -> Table | None:
     """The rule's worklist that saving to this path would replace, if it holds one.
 
     A desk's worklist is only a copy, so it may be replaced until something is typed into it.
     """
-    if path is None or not (place := Path(path).expanduser()).is_file():
+    if not (place := Path(path).expanduser()).is_file():
         return None
     try:
         table = pick_sheet(open_sheets(place, code_page=code_page), None, ACTION)
     except CohortError as error:
-        if not any(name.encode() in place.read_bytes()[:4096] for name in (ACTION, ON_THE_DESK)):
+        start = place.read_bytes()[:4096]
+        # A desk with no patients saves only the column names, which the reader refuses too.
+        is_a_desks = ON_THE_DESK.encode() in start and len(start.strip().splitlines()) > 1
+        if not (is_a_desks or ACTION.encode() in start):
             return None
         raise ValueError(
             f"{path} is a worklist that cannot be read, so it was left as it is. {error.problem}"
@@ -29,8 +32,3 @@ def worklist_at(path: str | None, code_page: str | None = None) -> Table | None:
             "desk update`, and save under another name."
         )
     return table if table.called(ACTION) else None
-
-
-def spare_a_worklist(path: str | None) -> None:
-    if worklist_at(path):
-        raise ValueError(f"{path} is a worklist, so it was left as it is. Choose another name.")
