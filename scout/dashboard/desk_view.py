@@ -35,7 +35,7 @@ def show_standing(history: History, status: DeskStatus) -> None:
 def show_overdue(history: History) -> None:
     if late := overdue(history):
         st.warning(f"**Overdue results: {len(late):,}.** Chase them, or mark them as lost.")
-        _show_rows(tables.worklist(history, late))
+        _show_rows(tables.worklist(history, late[:_MOST_SHOWN]))
 
 
 def _show_rows(worklist: pd.DataFrame) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -89,7 +90,7 @@ class Recorded:
             )
         return float(audit)
 
-    @property
+    @cached_property
     def numbers(self) -> Floats:
         """Each test's place in the order in which they were asked for."""
         return _numbers(self.cells[NUMBER])
@@ -105,9 +106,9 @@ class Recorded:
 
     def rows_lost(self, in_order: Integers) -> Integers:
         """For each of these rows: how many test numbers just before its own are nowhere."""
-        numbers = self.numbers
-        present, own = np.unique(numbers[~np.isnan(numbers)]), np.nan_to_num(numbers[in_order])
-        absent = np.where(own > 0, own - present[:1].sum() - np.searchsorted(present, own), 0)
+        present = np.unique(self.numbers[~np.isnan(self.numbers)])
+        first, own = present[0] if len(present) else 0, np.nan_to_num(self.numbers[in_order])
+        absent = np.where(own > 0, own - first - np.searchsorted(present, own), 0)
         return np.diff(np.maximum.accumulate(absent), prepend=0).astype(np.int64)
 
     @property
